@@ -1,0 +1,52 @@
+package cli
+
+import (
+	"errors"
+	"os"
+	"os/exec"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/rogpeppe/go-internal/testscript"
+	"github.com/spf13/cobra"
+)
+
+func TestMain(m *testing.M) {
+	testscript.Main(m, map[string]func(){"canward": func() { os.Exit(Main()) }})
+}
+
+// scriptCommands are what scripts may call beside testscript's own commands.
+var scriptCommands = map[string]func(ts *testscript.TestScript, negated bool, args []string){
+	"status": expectStatus,
+}
+
+func TestScripts(t *testing.T) {
+	testscript.Run(t, testscript.Params{Dir: "testdata/script", Cmds: scriptCommands, RequireExplicitExec: true})
+}
+
+// expectStatus is "status N PROGRAM ARG...": exec, for a program that must exit with N.
+func expectStatus(ts *testscript.TestScript, _ bool, args []string) {
+	status := 0
+	err := ts.Exec(args[1], args[2:]...)
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok {
+		status, err = exit.ExitCode(), nil
+	}
+	ts.Check(err)
+	if strconv.Itoa(status) != args[0] {
+		ts.Fatalf("exit status %d, want %s", status, args[0])
+	}
+}
+
+func TestEveryCommandHasExamples(t *testing.T) {
+	var check func(command *cobra.Command)
+	check = func(command *cobra.Command) {
+		if command.Short == "" || !strings.Contains(command.Example, command.CommandPath()) {
+			t.Errorf("%s: its help lacks a summary or an example", command.CommandPath())
+		}
+		for _, child := range command.Commands() {
+			check(child)
+		}
+	}
+	check(newRootCommand(new(app)))
+}

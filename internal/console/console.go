@@ -1,0 +1,95 @@
+// Package console writes for a person or a pipe: results on standard output,
+// and warnings and progress on standard error. Text that comes from a user's
+// files cannot steer the terminal.
+package console
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"sync"
+
+	"golang.org/x/term"
+)
+
+// Console is a pair of output streams. Goroutines may share it.
+type Console struct {
+	out, err io.Writer
+	onFail   func(error)
+	coloured bool // out is a terminal that takes escape codes
+	animated bool // err is one
+
+	mutex       sync.Mutex
+	statusShown bool
+}
+
+// New returns a console that calls onFail when a result cannot be written, so
+// that callers need not check each line.
+func New(out, err io.Writer, onFail func(error)) *Console {
+	return &Console{out: out, err: err, onFail: onFail, coloured: takesEscapeCodes(out), animated: takesEscapeCodes(err)}
+}
+
+func takesEscapeCodes(w io.Writer) bool {
+	file, ok := w.(*os.File)
+	return ok && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb" &&
+		term.IsTerminal(int(file.Fd())) && enableEscapeCodes(file)
+}
+
+// Write passes bytes to standard output as they are.
+func (c *Console) Write(p []byte) (int, error) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	c.clearStatus()
+	n, err := c.out.Write(p)
+	if err != nil {
+		c.onFail(err)
+	}
+	return n, err
+}
+
+// Printf writes a result. Arguments that are strings or errors are escaped.
+func (c *Console) Printf(format string, args ...any) {
+	fmt.Fprintf(c, format, escapeAll(args)...)
+}
+
+// JSON writes a result as one line.
+func (c *Console) JSON(value any) {
+	encoder := json.NewEncoder(c)
+	encoder.SetEscapeHTML(false)
+	if err := encoder.Encode(value); err != nil {
+		c.onFail(err)
+	}
+}
+
+// Notef writes one line to standard error, escaping as Printf does.
+func (c *Console) Notef(format string, args ...any) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	c.clearStatus()
+	fmt.Fprintln(c.err, fmt.Sprintf(format, escapeAll(args)...))
+}
+
+// Warn writes a warning to standard error.
+func (c *Console) Warn(message string) { c.Notef("warning: %s", message) }
+
+const eraseLine = "\r\x1b[K"
+
+// showStatus writes a line that the next output replaces.
+func (c *Console) showStatus(line string) {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	// A line that wrapped could not be erased.
+	if width, _, err := term.GetSize(int(c.err.(*os.File).Fd())); err == nil && width > 0 {
+		line = fmt.Sprintf("%.*s", width-1, line)
+	}
+	fmt.Fprint(c.err, eraseLine, line)
+	c.statusShown = true
+}
+
+func (c *Console) clearStatus() {
+	if c.statusShown {
+		fmt.Fprint(c.err, eraseLine)
+		c.statusShown = false
+	}
+}

@@ -1,0 +1,157 @@
+// Package survey summarises a capture in bounded memory: its buses, their load, and each ID.
+package survey
+
+import (
+	"cmp"
+	"maps"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/canward/canward/can"
+)
+
+const (
+	// MaxMessages is how many IDs are described. Frames of further ones are only counted.
+	MaxMessages = 20_000
+
+	maxStepBack = int64(time.Second) // a longer one is a clock restart
+	sampleSize  = 64                 // intervals kept for each ID
+)
+
+// Survey is the summary of the frames added so far.
+type Survey struct {
+	Frames        int64 // data and remote frames
+	ErrorFrames   int64
+	Unlisted      int64 // frames of IDs past MaxMessages
+	Labels        [can.ClassCount]int64
+	Start         int64 // the first frame's time
+	Duration      time.Duration
+	ClockRestarts int
+	Buses         []Bus // by Frame.Bus
+
+	messages map[can.Key]*Message
+	latest   int64
+}
+
+// Bus is the traffic of one bus.
+type Bus struct {
+	Frames, Bits int64
+	PeakBits     int64 // in the busiest second
+
+	second, secondBits int64
+}
+
+// Message is the traffic of one ID.
+type Message struct {
+	Key            can.Key
+	Frames         int64
+	Flags          can.Flags // of any of its frames
+	MinLen, MaxLen uint8
+
+	last      int64
+	intervals []time.Duration // evenly spread over the capture
+	stride    int64
+}
+
+// New returns an empty survey.
+func New() *Survey { return &Survey{messages: map[can.Key]*Message{}} }
+
+// Add takes the capture's next frames.
+func (s *Survey) Add(frames []can.Frame) {
+	for i := range frames {
+		frame := &frames[i]
+		s.advance(frame.Time)
+		for int(frame.Bus) >= len(s.Buses) {
+			s.Buses = append(s.Buses, Bus{})
+		}
+		if frame.Is(can.Error) {
+			s.ErrorFrames++
+			continue
+		}
+		s.Frames++
+		s.Labels[frame.Label]++
+		s.Buses[frame.Bus].add(frame, int64(s.Duration/time.Second))
+		s.addToMessage(frame)
+	}
+}
+
+func (s *Survey) advance(t int64) {
+	switch {
+	case s.Frames+s.ErrorFrames == 0:
+		s.Start, s.latest = t, t
+	case t > s.latest:
+		s.Duration += time.Duration(t - s.latest)
+		s.latest = t
+	case t < s.latest-maxStepBack:
+		s.ClockRestarts++
+		s.latest = t
+	}
+}
+
+func (b *Bus) add(frame *can.Frame, second int64) {
+	if second != b.second {
+		b.second, b.secondBits = second, 0
+	}
+	bits := wireBits(frame)
+	b.Frames++
+	b.Bits += bits
+	b.secondBits += bits
+	b.PeakBits = max(b.PeakBits, b.secondBits)
+}
+
+// wireBits returns the length of a classic frame with this payload and the gap
+// after it, without stuff bits.
+func wireBits(frame *can.Frame) int64 {
+	overhead := 47
+	if frame.Is(can.Extended) {
+		overhead = 67
+	}
+	return int64(overhead + 8*len(frame.Payload()))
+}
+
+func (s *Survey) addToMessage(frame *can.Frame) {
+	m := s.messages[frame.Key()]
+	if m == nil {
+		if len(s.messages) == MaxMessages {
+			s.Unlisted++
+			return
+		}
+		m = &Message{Key: frame.Key(), MinLen: math.MaxUint8, stride: 1}
+		s.messages[m.Key] = m
+	}
+	if m.Frames > 0 && m.Frames&(m.stride-1) == 0 && frame.Time >= m.last {
+		m.sample(time.Duration(frame.Time - m.last))
+	}
+	m.Frames++
+	m.last = frame.Time
+	m.Flags |= frame.Flags
+	m.MinLen, m.MaxLen = min(m.MinLen, frame.Len), max(m.MaxLen, frame.Len)
+}
+
+// sample keeps an interval. When the sample is full, it drops every other one and halves its pace.
+func (m *Message) sample(interval time.Duration) {
+	if m.intervals = append(m.intervals, interval); len(m.intervals) < sampleSize {
+		return
+	}
+	for i := range sampleSize / 2 {
+		m.intervals[i] = m.intervals[2*i+1]
+	}
+	m.intervals, m.stride = m.intervals[:sampleSize/2], 2*m.stride
+}
+
+// Messages returns the IDs seen, by bus and ID.
+func (s *Survey) Messages() []*Message {
+	return slices.SortedFunc(maps.Values(s.messages), func(a, b *Message) int { return cmp.Compare(a.Key, b.Key) })
+}
+
+// Period returns the median interval, and whether most intervals are near it.
+func (m *Message) Period() (median time.Duration, regular bool) {
+	sorted := slices.Sorted(slices.Values(m.intervals))
+	n := len(sorted)
+	if n == 0 {
+		return 0, false
+	}
+	median = sorted[n/2]
+	return median, n >= 3 && sorted[3*n/4]-sorted[n/4] < median/2
+}

@@ -1,0 +1,83 @@
+package neural
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/fxamacker/cbor/v2"
+)
+
+// StoredKind names the form that MarshalBinary writes and Decode reads.
+const StoredKind = "neural"
+
+const storedVersion = 1
+
+type stored struct {
+	Version int  `cbor:"version"`
+	Kind    Kind `cbor:"kind"`
+	Width   int  `cbor:"width"`
+	Classes int  `cbor:"classes"`
+	Steps   int  `cbor:"steps"`
+	Padding int  `cbor:"padding"`
+	Scaled  bool `cbor:"scaled"`
+	// Values is little-endian float32s: the parameters, then any offsets and factors.
+	Values []byte `cbor:"values"`
+}
+
+// Kind returns StoredKind.
+func (n *Net) Kind() string { return StoredKind }
+
+// MarshalBinary returns the net's stored form.
+func (n *Net) MarshalBinary() ([]byte, error) {
+	values, err := binary.Append(nil, binary.LittleEndian, slices.Concat(n.parameters, n.scaling.Offset, n.scaling.Factor))
+	if err != nil {
+		return nil, err
+	}
+	a := n.architecture
+	return cbor.Marshal(stored{storedVersion, a.Kind, a.Width, a.Classes, a.Steps, a.Padding, n.scaling.Factor != nil, values})
+}
+
+// Decode reads what MarshalBinary wrote.
+func Decode(data []byte) (*Net, error) {
+	net, err := decode(data)
+	if err != nil {
+		return nil, fmt.Errorf("neural net: %w", err)
+	}
+	return net, nil
+}
+
+func decode(data []byte) (*Net, error) {
+	var s stored
+	if err := cbor.Unmarshal(data, &s); err != nil {
+		return nil, err
+	}
+	if s.Version != storedVersion {
+		return nil, fmt.Errorf("stored in version %d, and this release reads version %d", s.Version, storedVersion)
+	}
+	architecture := Architecture{s.Kind, s.Width, s.Classes, s.Steps, s.Padding}
+	if err := architecture.check(); err != nil {
+		return nil, err
+	}
+	parameters := architecture.parameterCount()
+	count := parameters
+	if s.Scaled {
+		count += 2 * s.Width
+	}
+	if want := count * binary.Size(float32(0)); len(s.Values) != want {
+		return nil, fmt.Errorf("%d bytes of weights, where its shape needs %d", len(s.Values), want)
+	}
+	values := make([]float32, count)
+	if _, err := binary.Decode(s.Values, binary.LittleEndian, values); err != nil {
+		return nil, err
+	}
+	if !finite(values...) {
+		return nil, errors.New("a weight is not a finite number")
+	}
+	var scaling Scaling
+	if s.Scaled {
+		scaling = Scaling{Offset: values[parameters:][:s.Width], Factor: values[parameters+s.Width:]}
+	}
+	return newNet(architecture, scaling, values[:parameters]), nil
+}

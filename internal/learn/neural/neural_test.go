@@ -91,7 +91,7 @@ func TestLearnersFindARuleInUnscaledColumns(t *testing.T) {
 	}
 	for _, kind := range []Kind{DNN, CNN, LSTM} {
 		t.Run(string(kind), func(t *testing.T) {
-			net := must(Learner{Kind: kind, Epochs: 30, Window: 3}.Fit(t.Context(), table, learn.Run{}))
+			net := must(Learner{Kind: kind, Epochs: 100, Window: 3}.Fit(t.Context(), table, learn.Run{}))
 			right := 0
 			for i, row := range slices.Collect(slices.Chunk(predict(net, table.X), table.Classes)) {
 				if Likeliest(row) == table.Y[i] {

@@ -5,7 +5,8 @@ package neural
 
 import (
 	"fmt"
-	"math"
+
+	"github.com/canward/canward/internal/learn"
 )
 
 // Kind is a family of nets. Each ends in a dense layer with one logit per class.
@@ -34,10 +35,7 @@ const (
 	Gates
 )
 
-const (
-	maxWidth   = 1 << 14
-	maxClasses = math.MaxUint8 + 1
-)
+const maxWidth = 1 << 14
 
 // Architecture is all that decides the shape of a net.
 type Architecture struct {
@@ -61,8 +59,8 @@ func (a Architecture) check() error {
 		return fmt.Errorf("kind of net %q: not one of %s, %s, %s", a.Kind, DNN, CNN, LSTM)
 	case a.Width < 1 || a.Width > maxWidth:
 		return fmt.Errorf("rows of %d columns: a net takes 1 to %d", a.Width, maxWidth)
-	case a.Classes < 1 || a.Classes > maxClasses:
-		return fmt.Errorf("%d classes: a net takes 1 to %d", a.Classes, maxClasses)
+	case a.Classes < 1 || a.Classes > learn.MaxClasses:
+		return fmt.Errorf("%d classes: a net takes 1 to %d", a.Classes, learn.MaxClasses)
 	case a.Kind == LSTM && (a.Steps < 1 || a.Width%a.Steps != 0):
 		return fmt.Errorf("rows of %d columns do not divide into %d steps", a.Width, a.Steps)
 	case a.Kind == CNN && (a.Padding < 0 || a.Padding > Taps || a.Positions() < 1):

@@ -3,8 +3,10 @@ package neural
 import "github.com/canward/canward/internal/kernel/f32"
 
 var (
+	zeroRow [(maxWidth/2 + 1) * Channels]float32 // as long as the widest layer
+
 	one   = f32.Repeated([]float32{1})
-	zeros = f32.Repeated(f32.Make((maxWidth/2 + 1) * Channels))
+	zeros = f32.Repeated(zeroRow[:])
 )
 
 func matrix(data []float32, stride int) f32.Matrix { return f32.Matrix{Data: data, Stride: stride} }

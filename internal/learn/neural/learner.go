@@ -2,6 +2,7 @@ package neural
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/canward/canward/internal/learn"
 )
@@ -16,6 +17,13 @@ type Learner struct {
 	Epochs int
 	// Window is the number of samples in a row, oldest first. The LSTM reads one per step.
 	Window int
+}
+
+func (l Learner) String() string {
+	if l.Epochs == 0 {
+		return string(l.Kind)
+	}
+	return fmt.Sprintf("%s, %d epochs", l.Kind, l.Epochs)
 }
 
 // Fit trains a new net.
@@ -33,8 +41,8 @@ func (l Learner) Fit(ctx context.Context, table *learn.Table, run learn.Run) (le
 // Untrained returns the net that Fit starts from: scaled to the table, and
 // unable to predict a class that has no rows in it.
 func (l Learner) Untrained(table *learn.Table, seed uint64) (*Net, error) {
-	if table.Len() == 0 {
-		return nil, errNoRows
+	if err := table.Check(); err != nil {
+		return nil, err
 	}
 	architecture := Architecture{Kind: l.Kind, Width: table.Width, Classes: table.Classes}
 	switch l.Kind {
@@ -52,7 +60,7 @@ func (l Learner) Untrained(table *learn.Table, seed uint64) (*Net, error) {
 	}
 	present := make([]bool, table.Classes)
 	for i, class := range table.Y {
-		present[class] = present[class] || table.Weights == nil || table.Weights[i] > 0
+		present[class] = present[class] || table.Weight(i) > 0
 	}
 	for class := range present {
 		if !present[class] {

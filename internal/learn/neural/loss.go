@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/canward/canward/internal/kernel/f32"
+	"github.com/canward/canward/internal/learn"
 )
 
 // Loss measures how badly a net does on a row whose label has probability p.
@@ -69,7 +70,7 @@ func (s *softmax) of(dst, logits []float32) {
 // slope returns the slope of each row's loss at its logits, which it may overwrite.
 func (s *softmax) slope(outcomes []Outcome, logits []float32, labels []uint8, loss Loss) []float32 {
 	for i := range outcomes {
-		outcomes[i].Predicted = Likeliest(logits[i*s.classes:][:s.classes])
+		outcomes[i].Predicted = uint8(learn.Likeliest(logits[i*s.classes:][:s.classes]))
 	}
 	for i, label := range labels {
 		logit := &logits[i*s.classes+int(label)]
@@ -92,15 +93,4 @@ func (s *softmax) slope(outcomes []Outcome, logits []float32, labels []uint8, lo
 		outcomes[i].Loss = s.peaks[i] - s.labelLogits[i] + float32(math.Log(float64(s.sums[i])))
 	}
 	return slopes
-}
-
-// Likeliest returns the first class with the highest score.
-func Likeliest(scores []float32) uint8 {
-	best := 0
-	for class, score := range scores {
-		if score > scores[best] {
-			best = class
-		}
-	}
-	return uint8(best)
 }

@@ -94,7 +94,7 @@ func TestLearnersFindARuleInUnscaledColumns(t *testing.T) {
 			net := must(Learner{Kind: kind, Epochs: 100, Window: 3}.Fit(t.Context(), table, learn.Run{}))
 			right := 0
 			for i, row := range slices.Collect(slices.Chunk(predict(net, table.X), table.Classes)) {
-				if Likeliest(row) == table.Y[i] {
+				if learn.Likeliest(row) == int(table.Y[i]) {
 					right++
 				}
 				if row[2] != 0 {
@@ -129,7 +129,7 @@ func TestTrainingFailsClearly(t *testing.T) {
 		want  error
 	}{
 		{"a diverging loss", t.Context(), 1e30, table, ErrDiverged},
-		{"no rows", t.Context(), DefaultRate, randomTable(0, 5, 3), errNoRows},
+		{"no rows", t.Context(), DefaultRate, randomTable(0, 5, 3), learn.ErrNoRows},
 		{"cancelled", cancelled, DefaultRate, table, context.Canceled},
 	} {
 		if _, err := (Schedule{Epochs: 2, Rate: tc.rate}).Train(tc.ctx, net, tc.table, learn.Run{}); !errors.Is(err, tc.want) {

@@ -38,7 +38,7 @@ func standardScaling(table *learn.Table) (Scaling, error) {
 		mean := sums[column] / rows
 		scaling.Offset[column] = first[column] + float32(mean)
 		if !finite(scaling.Offset[column]) {
-			return Scaling{}, fmt.Errorf("column %d holds a value that is not a finite number", column+1)
+			return Scaling{}, fmt.Errorf("%s holds a value that is not a finite number", table.Name(column))
 		}
 		deviation := math.Sqrt(max(0, squares[column]/rows-mean*mean))
 		span := float64(high[column]) - float64(low[column])

@@ -17,6 +17,8 @@ const (
 	DefaultRate = 0.001
 )
 
+const reportEvery = 64 // batches
+
 // ErrDiverged is the cause when training drives the loss or a weight past all bounds.
 var ErrDiverged = errors.New("training diverged")
 
@@ -48,16 +50,15 @@ func (s Schedule) Train(ctx context.Context, net *Net, table *learn.Table, run l
 }
 
 // Teach gives lesson the table in batches, shuffled anew for each epoch, and
-// returns the trainer's net. It reports progress in epochs.
+// returns the trainer's net.
 func (s Schedule) Teach(ctx context.Context, trainer *Trainer, table *learn.Table, run learn.Run, lesson Lesson) (*Net, error) {
 	if s.Epochs < 1 {
 		return nil, fmt.Errorf("%d epochs: training needs at least one", s.Epochs)
 	}
-	deck, err := newDeck(table, run.Seed)
-	if err != nil {
+	if err := table.Check(); err != nil {
 		return nil, err
 	}
-	rows := table.Len()
+	deck, rows := newDeck(table, run.Seed), table.Len()
 	if s.EpochRows > 0 {
 		rows = min(rows, s.EpochRows)
 	}
@@ -72,13 +73,16 @@ func (s Schedule) Teach(ctx context.Context, trainer *Trainer, table *learn.Tabl
 			}
 			from := at.Batch * BatchSize
 			lesson(deck.deal(from, min(from+BatchSize, rows)), at)
+			if at.Batch%reportEvery == 0 {
+				run.Report(at.Epoch*at.Batches+at.Batch, at.Epochs*at.Batches)
+			}
 		}
 		if !finite(float32(trainer.lossSum)) || !finite(trainer.net.parameters...) {
 			return nil, fmt.Errorf("%w in epoch %d: the loss is no longer a finite number; "+
 				"the learning rate or a feature's values are too large", ErrDiverged, at.Epoch+1)
 		}
-		run.Report(at.Epoch+1, at.Epochs)
 	}
+	run.Report(at.Epochs*at.Batches, at.Epochs*at.Batches)
 	return trainer.net, nil
 }
 
@@ -93,9 +97,7 @@ type deck struct {
 	y          []uint8
 }
 
-var errNoRows = errors.New("there are no rows to train on")
-
-func newDeck(table *learn.Table, seed uint64) (*deck, error) {
+func newDeck(table *learn.Table, seed uint64) *deck {
 	d := &deck{
 		table: table, order: make([]int32, table.Len()), random: rand.New(rand.NewPCG(seed, 1)),
 		x: f32.Make(BatchSize * table.Width), y: make([]uint8, BatchSize), weights: make([]float32, BatchSize),
@@ -107,11 +109,8 @@ func newDeck(table *learn.Table, seed uint64) (*deck, error) {
 	for _, weight := range table.Weights {
 		total += float64(weight)
 	}
-	if table.Len() == 0 || table.Weights != nil && total <= 0 {
-		return nil, errNoRows
-	}
 	d.meanWeight = float32(total / float64(table.Len()))
-	return d, nil
+	return d
 }
 
 // deal shuffles places from to to of the order, and returns their rows.

@@ -118,7 +118,7 @@ func TestInputSlopesMatchFiniteDifferences(t *testing.T) {
 			for _, i := range []int{0, 13, 34} {
 				exact := func() float64 { return exactLoss(net, table.Row(i), table.Y[i], loss) }
 				checkSlopes(t, "input", table.Row(i), slopes.Row(i), table.Width, exact)
-				if got := outcomes[i]; math.Abs(float64(got.Loss)-exact()) > 1e-5 || got.Predicted != Likeliest(predict(net, table.Row(i))) {
+				if got := outcomes[i]; math.Abs(float64(got.Loss)-exact()) > 1e-5 || int(got.Predicted) != learn.Likeliest(predict(net, table.Row(i))) {
 					t.Errorf("row %d: outcome %v, want a loss of %g", i, got, exact())
 				}
 			}

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/fxamacker/cbor/v2"
+	"github.com/canward/canward/internal/learn"
 )
 
 // StoredKind names the form that MarshalBinary writes and Decode reads.
@@ -15,15 +15,14 @@ const StoredKind = "neural"
 const storedVersion = 1
 
 type stored struct {
-	Version int  `cbor:"version"`
-	Kind    Kind `cbor:"kind"`
-	Width   int  `cbor:"width"`
-	Classes int  `cbor:"classes"`
-	Steps   int  `cbor:"steps"`
-	Padding int  `cbor:"padding"`
-	Scaled  bool `cbor:"scaled"`
+	Kind    Kind
+	Width   int
+	Classes int
+	Steps   int
+	Padding int
+	Scaled  bool
 	// Values is little-endian float32s: the parameters, then any offsets and factors.
-	Values []byte `cbor:"values"`
+	Values []byte
 }
 
 // Kind returns StoredKind.
@@ -36,25 +35,14 @@ func (n *Net) MarshalBinary() ([]byte, error) {
 		return nil, err
 	}
 	a := n.architecture
-	return cbor.Marshal(stored{storedVersion, a.Kind, a.Width, a.Classes, a.Steps, a.Padding, n.scaling.Factor != nil, values})
+	return learn.Marshal(storedVersion, stored{a.Kind, a.Width, a.Classes, a.Steps, a.Padding, n.scaling.Factor != nil, values})
 }
 
 // Decode reads what MarshalBinary wrote.
 func Decode(data []byte) (*Net, error) {
-	net, err := decode(data)
-	if err != nil {
-		return nil, fmt.Errorf("neural net: %w", err)
-	}
-	return net, nil
-}
-
-func decode(data []byte) (*Net, error) {
 	var s stored
-	if err := cbor.Unmarshal(data, &s); err != nil {
+	if err := learn.Unmarshal(storedVersion, data, &s); err != nil {
 		return nil, err
-	}
-	if s.Version != storedVersion {
-		return nil, fmt.Errorf("stored in version %d, and this release reads version %d", s.Version, storedVersion)
 	}
 	architecture := Architecture{s.Kind, s.Width, s.Classes, s.Steps, s.Padding}
 	if err := architecture.check(); err != nil {

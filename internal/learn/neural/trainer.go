@@ -60,10 +60,7 @@ func (t *Trainer) AddSlope(batch *learn.Table) float64 {
 		logits := t.pass.forward(batch.X[from*width:to*width], to-from)
 		slope := t.pass.softmax.slope(outcomes, logits, batch.Y[from:to], CrossEntropy)
 		for i, outcome := range outcomes {
-			share := 1 / float32(batch.Len())
-			if batch.Weights != nil {
-				share *= batch.Weights[from+i]
-			}
+			share := batch.Weight(from+i) / float32(batch.Len())
 			loss += float64(share * outcome.Loss)
 			for class := range classes {
 				slope[i*classes+class] *= share

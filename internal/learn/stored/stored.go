@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/canward/canward/internal/learn"
+	"github.com/canward/canward/internal/learn/neural"
 	"github.com/canward/canward/internal/learn/tree"
 )
 
@@ -19,7 +20,10 @@ func Decode(kind string, data []byte) (learn.Classifier, error) {
 }
 
 func decode(kind string, data []byte) (learn.Classifier, error) {
-	if kind == tree.KindBoost {
+	switch kind {
+	case neural.StoredKind:
+		return neural.Decode(data)
+	case tree.KindBoost:
 		return tree.DecodeBoosted(data)
 	}
 	return nil, fmt.Errorf("unknown kind: damaged, or written by a newer canward")

@@ -2,6 +2,7 @@ package learn
 
 import (
 	"runtime"
+	"slices"
 	"sync"
 	"sync/atomic"
 )
@@ -51,4 +52,9 @@ func (c *Crew[W]) Spans(total, size int, work func(worker *W, start, end int)) {
 // Each runs work once for each job below jobs, on all cores.
 func Each(jobs int, work func(job int)) {
 	NewCrew(func() *struct{} { return new(struct{}) }).Each(jobs, func(_ *struct{}, job int) { work(job) })
+}
+
+// Workers returns the working memory of the cores that have had a job.
+func (c *Crew[W]) Workers() []*W {
+	return slices.DeleteFunc(slices.Clone(c.workers), func(w *W) bool { return w == nil })
 }

@@ -1,12 +1,14 @@
 package learn
 
+// Batch is a number of rows at which every predictor has reached its full speed.
+const Batch = 1024
+
 // PredictAll returns one probability per class for each row, using all cores.
 func PredictAll(c Classifier, rows []float32) []float32 {
-	const rowsPerJob = 2048
 	width, classes := c.Shape()
 	probabilities := make([]float32, len(rows)/width*classes)
 	crew := NewCrew(func() *Predictor { return new(c.NewPredictor()) })
-	crew.Spans(len(rows)/width, rowsPerJob, func(p *Predictor, start, end int) {
+	crew.Spans(len(rows)/width, Batch, func(p *Predictor, start, end int) {
 		(*p).Predict(probabilities[start*classes:end*classes], rows[start*width:end*width])
 	})
 	return probabilities
@@ -44,4 +46,17 @@ func Shares(values []float64) []float64 {
 		}
 	}
 	return values
+}
+
+// SumShares adds lists of one length, skipping nil ones, and returns the sums' Shares.
+func SumShares(lists [][]float64) (sums []float64) {
+	for _, list := range lists {
+		if sums == nil && list != nil {
+			sums = make([]float64, len(list))
+		}
+		for i, value := range list {
+			sums[i] += value
+		}
+	}
+	return Shares(sums)
 }

@@ -101,6 +101,17 @@ func (t *Table) ByClass() [][]int {
 	return rows
 }
 
+// Weighty returns the numbers of the rows whose weight is above zero.
+func (t *Table) Weighty() []int {
+	rows := make([]int, 0, t.Len())
+	for i := range t.Y {
+		if t.Weight(i) > 0 {
+			rows = append(rows, i)
+		}
+	}
+	return rows
+}
+
 // Subset returns a copy of the given rows, in the given order.
 func (t *Table) Subset(rows []int) *Table {
 	subset := *t

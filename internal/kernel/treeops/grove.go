@@ -47,9 +47,10 @@ func NewGrove(trees [][]Tree, columns int) *Grove {
 	var group []step
 	for lane, m := range members {
 		if lane%groveLanes == 0 {
-			g.lengths = append(g.lengths, uint32(len(m.splits)))
-			g.steps = append(g.steps, make([]step, len(m.splits))...)
-			group = g.steps[len(g.steps)-len(m.splits):]
+			length := max(1, len(m.splits))
+			g.lengths = append(g.lengths, uint32(length))
+			g.steps = append(g.steps, make([]step, length)...)
+			group = g.steps[len(g.steps)-length:]
 		}
 		for i, s := range m.splits {
 			at, to := lane%groveLanes, &group[i]

@@ -2,6 +2,8 @@
 // Each gives the same bits at every kernel level and on every architecture.
 package treeops
 
+//go:generate go run -C ../_gen ./treeops -out ../treeops/treeops_amd64.s -stubs ../treeops/treeops_amd64.go -pkg treeops
+
 import "math"
 
 const rung = 16 // edges compared at once

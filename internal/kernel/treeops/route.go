@@ -6,7 +6,7 @@ const (
 	// MaxLeaves is the size limit of a Tree: a leaf's number is one byte.
 	MaxLeaves = 256
 
-	leafWindow = 32 // leaves that a kernel may load, however few there are
+	leafWindow = 32 // kernels load leaves in whole windows
 	eachByte   = 0x01010101
 )
 
@@ -35,7 +35,7 @@ func NewTree(splits []Split, leaves []int32) Tree {
 		panic("treeops: wrong number of leaves")
 	}
 	t := Tree{splits: make([]wideSplit, len(splits))}
-	t.leaves = append(make([]int32, 0, max(len(leaves), leafWindow)), leaves...)
+	t.leaves = append(make([]int32, 0, (len(leaves)+leafWindow-1)/leafWindow*leafWindow), leaves...)
 	for i, s := range splits {
 		if s.Column < 0 || s.To <= s.From || int(s.To) >= len(leaves) {
 			panic("treeops: split out of range")

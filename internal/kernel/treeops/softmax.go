@@ -6,13 +6,13 @@ const (
 	// ScoreBits is the number of binary places in a score: one class is twice as
 	// likely as another if it scores 1<<ScoreBits more.
 	ScoreBits = 16
-	// MaxLag keeps the odds of a class far behind from becoming denormal.
-	MaxLag = 60 << ScoreBits
+	// maxLag keeps the odds of a class far behind from becoming denormal.
+	maxLag = 60 << ScoreBits
 )
 
-// Halving is the polynomial of 2^-x on [0, 1), highest power first. It is within
+// halving is the polynomial of 2^-x on [0, 1), highest power first. It is within
 // 2e-7 of the truth, and unlike math.Exp the same on every architecture.
-var Halving = [...]float32{-0.00095258583, 0.00922475, -0.055313516, 0.24018559, -0.6931443, 1}
+var halving = [...]float32{-0.00095258583, 0.00922475, -0.055313516, 0.24018559, -0.6931443, 1}
 
 // Softmax turns one row's scores into probabilities.
 func Softmax(dst []float32, scores []int32) {
@@ -32,10 +32,10 @@ func Softmax(dst []float32, scores []int32) {
 
 func odds(lag uint32) float32 {
 	const mantissaBits = 23
-	lag = min(lag, MaxLag)
+	lag = min(lag, maxLag)
 	x := float32(int32(lag%(1<<ScoreBits))) / (1 << ScoreBits)
-	y := Halving[0]
-	for _, coefficient := range Halving[1:] {
+	y := halving[0]
+	for _, coefficient := range halving[1:] {
 		y = float32(y*x) + coefficient // the conversion forbids a fused multiply-add
 	}
 	return math.Float32frombits(math.Float32bits(y) - lag>>ScoreBits<<mantissaBits)

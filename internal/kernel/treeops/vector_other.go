@@ -1,3 +1,5 @@
+//go:build !amd64 || noasm
+
 package treeops
 
 // Each of these reports that no vector kernel did the work.
@@ -15,3 +17,11 @@ func errorsVector(_ *Mask, _, _, _ *[Block]float32, _ *[Block]uint8, _ uint8) bo
 func subtractVector(_, _ [][Lanes]Pair) bool { return false }
 
 func scanVector(*Best, *Search, [][Lanes]Pair) bool { return false }
+
+func (*Thicket) descendVector([]uint32, []uint32, uint32) bool { return false }
+
+func addSharesVector([][ShareLanes]float32, []uint32, []uint32, []float32) bool { return false }
+
+func beyondVector(*[PointLanes]float32, []float32, [][PointLanes]float32, float32) (uint64, bool) {
+	return 0, false
+}

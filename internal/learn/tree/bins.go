@@ -66,7 +66,7 @@ func (w *binner[B]) ladders(table *learn.Table, sample []int, first, end, limit 
 	w.sampled = slices.Grow(w.sampled[:0], size)[:size]
 	for i, row := range sample {
 		for c, value := range table.Row(row)[first:end] {
-			w.sampled[c*len(sample)+i] = orderKey(value)
+			w.sampled[c*len(sample)+i] = treeops.OrderKey(value)
 		}
 	}
 	edges := make([][]float32, end-first)

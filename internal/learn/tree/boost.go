@@ -59,12 +59,7 @@ func (b Boost) Fit(ctx context.Context, table *learn.Table, run learn.Run) (lear
 		fit.round()
 		run.Report(round+1, b.Rounds)
 	}
-	for _, gains := range fit.gains {
-		for column, gain := range gains {
-			fit.model.Importances[column] += gain
-		}
-	}
-	learn.Shares(fit.model.Importances)
+	fit.model.Importances = learn.SumShares(fit.gains)
 	return newBoosted(fit.model)
 }
 
@@ -108,7 +103,7 @@ type boostWorker struct {
 
 func newBoosting(settings Boost, table *learn.Table, random *rand.Rand) *boosting {
 	f := &boosting{data: newBinned[uint8](table, 256), random: random}
-	f.model = BoostedTrees{Width: table.Width, Classes: table.Classes, Importances: make([]float64, table.Width)}
+	f.model = BoostedTrees{Width: table.Width, Classes: table.Classes}
 	f.labels, f.weights = make([]uint8, f.data.stride), make([]float32, f.data.stride)
 	present := make([]bool, table.Classes)
 	for i, class := range table.Y {

@@ -1,9 +1,9 @@
 package tree
 
 import (
-	"math"
 	"slices"
 
+	"github.com/canward/canward/internal/kernel/treeops"
 	"github.com/canward/canward/internal/learn"
 )
 
@@ -22,19 +22,6 @@ func sampleRows(table *learn.Table, allowance int) []int {
 	return rows
 }
 
-// orderKey returns a number that sorts as value does. NaN ranks with -Inf.
-func orderKey(value float32) uint32 {
-	if value != value {
-		value = float32(math.Inf(-1))
-	}
-	bits := math.Float32bits(value + 0) // -0 + 0 is 0
-	return bits ^ (uint32(int32(bits)>>31) | 1<<31)
-}
-
-func keyValue(key uint32) float32 {
-	return math.Float32frombits(key ^ (uint32(int32(^key)>>31) | 1<<31))
-}
-
 // edgeFinder is the working memory for choosing one column's edges.
 type edgeFinder struct {
 	keys, spare []uint32
@@ -49,7 +36,7 @@ func (f *edgeFinder) find(limit int) []float32 {
 	f.values, f.counts = f.values[:0], f.counts[:0]
 	for i, key := range f.keys {
 		if i == 0 || key != f.keys[i-1] {
-			f.values, f.counts = append(f.values, keyValue(key)), append(f.counts, 0)
+			f.values, f.counts = append(f.values, treeops.KeyValue(key)), append(f.counts, 0)
 		}
 		f.counts[len(f.counts)-1]++
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 )
 
 // Leaf is the Column of a Node that has no children.
@@ -53,16 +54,13 @@ func (t Tree) check(width int) error {
 }
 
 func checkImportances(importances []float64, width int) error {
-	if len(importances) != width {
-		return fmt.Errorf("%d importances for %d columns", len(importances), width)
-	}
-	for _, share := range importances {
-		if !(share >= 0 && share <= 1) {
-			return fmt.Errorf("an importance of %v", share)
-		}
+	if len(importances) != width || slices.ContainsFunc(importances, isNoShare) {
+		return fmt.Errorf("its importances are not %d shares", width)
 	}
 	return nil
 }
+
+func isNoShare[F float32 | float64](value F) bool { return !(value >= 0 && value <= 1) }
 
 // inRange reports a setting that is outside its range, or NaN.
 func inRange[N int | float64](name string, value, low, high N) error {

@@ -1,0 +1,171 @@
+package treeops
+
+import "math"
+
+const (
+	// ShareLanes is the number of classes that are summed at once.
+	ShareLanes = 8
+
+	descentLanes = 10  // rows that go down a tree in step
+	thicketRows  = 520 // rows that meet one tree before the next is fetched
+	leafKey      = math.MaxUint32
+)
+
+// OrderKey returns a number that sorts as value does. NaN ranks with -Inf.
+func OrderKey(value float32) uint32 {
+	const sign, infinity = 1 << 31, 0x7F800000
+	bits := math.Float32bits(value)
+	size := bits &^ sign
+	negative := uint32(int32(bits) >> 31)
+	key := sign + (size ^ negative - negative)
+	if size > infinity {
+		key = sign - infinity
+	}
+	return key
+}
+
+// KeyValue is the inverse of OrderKey.
+func KeyValue(key uint32) float32 {
+	const sign = 1 << 31
+	if key >= sign {
+		return math.Float32frombits(key - sign)
+	}
+	return -math.Float32frombits(sign - key)
+}
+
+// test is passed by the rows whose key at offset is above key. None passes a leaf's.
+type test struct{ key, offset uint32 }
+
+// Thicket is deep trees with class shares in their leaves. A node's two children
+// are neighbours, and a leaf is its own child, so a step needs no branch.
+type Thicket struct {
+	width, classes int
+	roots          []uint32
+	tests          []test
+	next           []uint32 // the left child
+	starts         []uint32 // of a leaf's shares
+	shares         []float32
+}
+
+// NewThicket returns a thicket with room for the given number of nodes. Each
+// leaf will name one row of shares, which has a value per class.
+func NewThicket(width, classes, nodes int, shares []float32) *Thicket {
+	return &Thicket{
+		width: width, classes: classes,
+		tests: make([]test, 0, nodes), next: make([]uint32, 0, nodes), starts: make([]uint32, 0, nodes),
+		shares: append(shares[:len(shares):len(shares)], make([]float32, ShareLanes)...),
+	}
+}
+
+func (t *Thicket) addNode() uint32 {
+	node := uint32(len(t.tests))
+	t.tests, t.next, t.starts = append(t.tests, test{key: leafKey}), append(t.next, node), append(t.starts, 0)
+	return node
+}
+
+// AddTree returns the root of a new tree, a leaf for now.
+func (t *Thicket) AddTree() uint32 {
+	t.roots = append(t.roots, t.addNode())
+	return t.roots[len(t.roots)-1]
+}
+
+// Split gives a leaf two children. Rows above the threshold go right.
+func (t *Thicket) Split(node uint32, column int, threshold float32) (left, right uint32) {
+	if column < 0 || column >= t.width {
+		panic("treeops: column out of range")
+	}
+	left, right = t.addNode(), t.addNode()
+	t.tests[node], t.next[node] = test{OrderKey(threshold), uint32(column * descentLanes)}, left
+	return left, right
+}
+
+// SetLeaf names a leaf's row of shares.
+func (t *Thicket) SetLeaf(node uint32, row int) {
+	_ = t.shares[(row+1)*t.classes+ShareLanes-1]
+	t.starts[node] = uint32(row * t.classes)
+}
+
+// ThicketWalker is one goroutine's working memory for a Thicket.
+type ThicketWalker struct {
+	*Thicket
+	keys    []uint32 // by group of rows, then column, then row
+	reached []uint32
+	sums    [][thicketRows][ShareLanes]float32
+}
+
+// NewWalker returns working memory for one goroutine.
+func (t *Thicket) NewWalker() *ThicketWalker {
+	return &ThicketWalker{
+		t, make([]uint32, thicketRows*t.width), make([]uint32, thicketRows),
+		make([][thicketRows][ShareLanes]float32, (t.classes+ShareLanes-1)/ShareLanes),
+	}
+}
+
+// Predict stores, for each row, the mean of the shares in the leaves that it reaches.
+func (w *ThicketWalker) Predict(dst, rows []float32) {
+	for left := len(rows) / w.width; left > 0; {
+		n := min(left, thicketRows)
+		w.load(rows, n)
+		for _, root := range w.roots {
+			w.descend(w.reached[:n], root)
+			for page := range w.sums {
+				addShares(w.sums[page][:n], w.reached[:n], w.starts, w.shares[page*ShareLanes:])
+			}
+		}
+		w.store(dst, n)
+		dst, rows, left = dst[n*w.classes:], rows[n*w.width:], left-n
+	}
+}
+
+func (w *ThicketWalker) rowKeys(row int) []uint32 {
+	lane := row % descentLanes
+	return w.keys[(row-lane)*w.width+lane:]
+}
+
+func (w *ThicketWalker) load(rows []float32, n int) {
+	for row := range n {
+		keys := w.rowKeys(row)
+		for column, value := range rows[row*w.width:][:w.width] {
+			keys[column*descentLanes] = OrderKey(value)
+		}
+	}
+	for page := range w.sums {
+		clear(w.sums[page][:n])
+	}
+}
+
+func (w *ThicketWalker) store(dst []float32, n int) {
+	trees := float32(len(w.roots))
+	for class := range w.classes {
+		sums := w.sums[class/ShareLanes][:n]
+		for row := range sums {
+			dst[row*w.classes+class] = sums[row][uint(class)%ShareLanes] / trees
+		}
+	}
+}
+
+func (w *ThicketWalker) descend(reached []uint32, root uint32) {
+	const fewestInStep = 3
+	if len(reached) >= fewestInStep && w.descendVector(reached, w.keys, root) {
+		return
+	}
+	tests, next := w.tests, w.next
+	for row := range reached {
+		keys, node := w.rowKeys(row), root
+		for t := tests[node]; t.key != leafKey; t = tests[node] {
+			node = next[node] + uint32(oneIf(keys[t.offset] > t.key))
+		}
+		reached[row] = node
+	}
+}
+
+func addShares(sums [][ShareLanes]float32, reached, starts []uint32, shares []float32) {
+	if addSharesVector(sums, reached, starts, shares) {
+		return
+	}
+	for row, leaf := range reached {
+		for lane, share := range (*[ShareLanes]float32)(shares[starts[leaf]:]) {
+			sums[row][lane] += share
+		}
+	}
+}

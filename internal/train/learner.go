@@ -53,6 +53,9 @@ type LearnerSettings struct {
 	Trials  *int // implies Tune
 	Folds   *int // without Tune, asks for a cross-validated score
 	Shuffle bool
+
+	// Wrap, if set, replaces the named learner, inside any preparation and tuning.
+	Wrap func(learn.Learner) (learn.Learner, error)
 }
 
 // defaultBoost is the learner of the zero LearnerSettings.
@@ -66,10 +69,14 @@ func (s LearnerSettings) Learner() (learn.Learner, error) {
 	if err := s.check(); err != nil {
 		return nil, err
 	}
-	search := validate.Search{First: s.prepared(), Folds: validate.Folds{Count: *cmp.Or(s.Folds, new(DefaultFolds)), Shuffle: s.Shuffle}}
+	first, err := s.prepared()
+	if err != nil {
+		return nil, err
+	}
+	search := validate.Search{First: first, Folds: validate.Folds{Count: *cmp.Or(s.Folds, new(DefaultFolds)), Shuffle: s.Shuffle}}
 	if s.Tune || s.Trials != nil {
 		search.Draws = *cmp.Or(s.Trials, new(DefaultTrials)) - 1
-		search.Draw = func(random *rand.Rand) learn.Learner { return s.drawn(random).prepared() }
+		search.Draw = func(random *rand.Rand) (learn.Learner, error) { return s.drawn(random).prepared() }
 	} else if s.Folds == nil {
 		return search.First, nil
 	}
@@ -104,8 +111,13 @@ func atLeast(name string, value *int, least int) error {
 	return nil
 }
 
-func (s LearnerSettings) prepared() learn.Learner {
-	learner := s.bare()
+func (s LearnerSettings) prepared() (learner learn.Learner, err error) {
+	learner = s.bare()
+	if s.Wrap != nil {
+		if learner, err = s.Wrap(learner); err != nil {
+			return nil, err
+		}
+	}
 	if s.selects() {
 		learner = prepare.Selected{Learner: learner, Count: *cmp.Or(s.SelectCount, new(0))}
 	}
@@ -115,7 +127,7 @@ func (s LearnerSettings) prepared() learn.Learner {
 	if s.DropDuplicates {
 		learner = prepare.Cleaned{Learner: learner}
 	}
-	return learner
+	return learner, nil
 }
 
 func (s LearnerSettings) bare() learn.Learner {

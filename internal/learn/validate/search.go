@@ -14,7 +14,7 @@ import (
 type Search struct {
 	First learn.Learner
 	Draws int
-	Draw  func(*rand.Rand) learn.Learner
+	Draw  func(*rand.Rand) (learn.Learner, error)
 	Folds Folds
 }
 
@@ -39,7 +39,9 @@ func (s Search) Fit(ctx context.Context, table *learn.Table, run learn.Run) (lea
 	for trial := range s.Draws + 1 {
 		learner := s.First
 		if trial > 0 {
-			learner = s.Draw(run.Random(steps + trial))
+			if learner, err = s.Draw(run.Random(steps + trial)); err != nil {
+				return nil, err
+			}
 		}
 		scores, err := Cross(ctx, learner, table, folds, run.Part(trial, steps))
 		if err != nil {

@@ -120,13 +120,19 @@ func (s *Survey) addToMessage(frame *can.Frame) {
 		m = &Message{Key: frame.Key(), MinLen: math.MaxUint8, stride: 1}
 		s.messages[m.Key] = m
 	}
-	if m.Frames > 0 && m.Frames&(m.stride-1) == 0 && frame.Time >= m.last {
+	if m.Frames > 0 && m.dueForSample() && frame.Time >= m.last {
 		m.sample(time.Duration(frame.Time - m.last))
 	}
 	m.Frames++
 	m.last = frame.Time
 	m.Flags |= frame.Flags
 	m.MinLen, m.MaxLen = min(m.MinLen, frame.Len), max(m.MaxLen, frame.Len)
+}
+
+// dueForSample picks one frame in each stride. A fixed step could keep time with a message's bursts.
+func (m *Message) dueForSample() bool {
+	const goldenRatio = 0x9E3779B97F4A7C15
+	return uint64(m.Frames)*goldenRatio <= math.MaxUint64/uint64(m.stride)
 }
 
 // sample keeps an interval. When the sample is full, it drops every other one and halves its pace.

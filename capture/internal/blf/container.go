@@ -63,7 +63,7 @@ func open(input format.Input) (format.Decoder, error) {
 	}
 	return &decoder{
 		file:     c,
-		objects:  format.NewWindow(inflate.NewReader(new(inflate.Budget), c.next), 32<<10),
+		objects:  format.NewWindow(inflate.NewReader(inflate.NewBudget(0), c.next), 32<<10),
 		start:    start,
 		channels: format.Channels{Buses: input.Buses},
 	}, nil
@@ -89,8 +89,8 @@ func (c *containers) Read(dst []byte) (int, error) {
 	return n, err
 }
 
-// whole reports whether all that the header promises has been read.
-func (c *containers) whole() bool { return c.offset == c.fileSize }
+// whole reports whether all that the header promises has been read, and the file ends there.
+func (c *containers) whole() bool { return c.offset == c.fileSize && errors.Is(c.in.Need(1), io.EOF) }
 
 func (c *containers) next(block *inflate.Block) error {
 	gap, err := seekObject(&c.in)

@@ -2,14 +2,16 @@ package inflate
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
 	"sync"
 
-	"github.com/klauspost/compress/zlib"
+	"github.com/klauspost/compress/flate"
 
 	"github.com/canward/canward/capture/internal/format"
+	"github.com/canward/canward/internal/kernel/byteops"
 )
 
 // Block is one piece of a Reader's stream.
@@ -88,7 +90,7 @@ func (b *Block) unpack(p Packing, packedSize int, cut bool) {
 	case packedSize-used > maxPadding:
 		err = fmt.Errorf("it claims %d bytes but has %d", packedSize, used)
 	case transposed:
-		untranspose(b.out, dst, p.RowSize)
+		byteops.Untranspose(b.out, dst, p.RowSize)
 	}
 	if err != nil {
 		// Not wrapped: damage must not pass for a file that was cut off.
@@ -97,11 +99,11 @@ func (b *Block) unpack(p Packing, packedSize int, cut bool) {
 }
 
 type worker struct {
-	zlib   io.ReadCloser
+	flate  io.ReadCloser
 	buffer []byte
 }
 
-var workers = sync.Pool{New: func() any { return new(worker) }}
+var workers = sync.Pool{New: func() any { return &worker{flate: flate.NewReader(bytes.NewReader(nil))} }}
 
 func (w *worker) scratch(size int) []byte {
 	if size > cap(w.buffer) {
@@ -111,27 +113,30 @@ func (w *worker) scratch(size int) []byte {
 }
 
 // inflate returns how much of dst it has written and how much of src it has used.
+// It does zlib's framing itself, for the sake of a faster checksum.
 func (w *worker) inflate(dst, src []byte) (written, used int, err error) {
-	in := bytes.NewReader(src)
-	if w.zlib == nil {
-		w.zlib, err = zlib.NewReader(in)
-	} else {
-		err = w.zlib.(zlib.Resetter).Reset(in, nil)
+	const headerSize, checksumSize = 2, 4
+	if len(src) < headerSize {
+		return 0, 0, io.ErrUnexpectedEOF
 	}
-	if err != nil {
-		w.zlib = nil
-		return 0, 0, format.Within(err)
-	}
+	in := bytes.NewReader(src[headerSize:])
+	err = w.flate.(flate.Resetter).Reset(in, nil)
 	for n := 0; err == nil && written < len(dst); written += n {
-		n, err = w.zlib.Read(dst[written:])
+		n, err = w.flate.Read(dst[written:])
 	}
 	if err == nil {
-		if _, err = io.ReadFull(w.zlib, make([]byte, 1)); err == nil {
+		if _, err = io.ReadFull(w.flate, make([]byte, 1)); err == nil {
 			err = fmt.Errorf("it unpacks to more than the %d bytes that it claims", len(dst))
 		}
 	}
-	if errors.Is(err, io.EOF) {
-		err = nil
+	used = len(src) - in.Len()
+	switch {
+	case !errors.Is(err, io.EOF):
+		return written, used, err
+	case in.Len() < checksumSize:
+		return written, used, io.ErrUnexpectedEOF
+	case binary.BigEndian.Uint32(src[used:]) != byteops.Adler32(dst[:written]):
+		return written, used, errors.New("its checksum is wrong")
 	}
-	return written, len(src) - in.Len(), err
+	return written, used + checksumSize, nil
 }

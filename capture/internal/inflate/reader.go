@@ -3,7 +3,6 @@
 package inflate
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 )
@@ -12,13 +11,16 @@ const (
 	// MaxBlockSize limits a block, packed or unpacked. Loggers write up to 4 MiB.
 	MaxBlockSize = 32 << 20
 
-	maxHeld       = 128 << 20
 	readAheadSize = 32 << 20
 	readAhead     = 6 // blocks
 )
 
 // Budget bounds the memory of the Readers of one file, which one goroutine uses.
-type Budget struct{ held int }
+type Budget struct{ held, limit int }
+
+// NewBudget returns a budget of 128 MiB to 1 GiB. A large file may have reason
+// to keep a block of each of its many buses open; a small one that does is a bomb.
+func NewBudget(fileSize int64) *Budget { return &Budget{limit: int(min(128<<20+8*fileSize, 1<<30))} }
 
 // Reader reads the blocks that a function supplies, unpacked and end to end.
 type Reader struct {
@@ -93,8 +95,8 @@ func (b *Budget) resize(buffer *[]byte, size uint64) error {
 	}
 	if n := int(size); n > cap(*buffer) {
 		n += min(n/8, 64<<10) // the next block may be a little larger
-		if b.held+n-cap(*buffer) > maxHeld {
-			return errors.New("the blocks that must be open at once take over 128 MiB")
+		if b.held+n-cap(*buffer) > b.limit {
+			return fmt.Errorf("the blocks that must be open at once take over %d MiB", b.limit>>20)
 		}
 		b.held += n - cap(*buffer)
 		*buffer = make([]byte, n)

@@ -34,7 +34,7 @@ type file struct {
 	unfinalised bool
 	stale       uint16  // what the writer has left for a finaliser to put right
 	starts      []int64 // of the blocks met while reading the descriptions
-	budget      inflate.Budget
+	budget      *inflate.Budget
 }
 
 const (

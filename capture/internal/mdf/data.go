@@ -24,7 +24,7 @@ var dataKinds = []string{"DT", "SD", "DZ", "DL", "HL", "LD", "DV"}
 
 func (f *file) openData(link int64, bufferSize int) format.Window {
 	blocks := &dataBlocks{file: f, pending: link, pieceSize: int64(bufferSize), unwalked: f.content.Size()}
-	return format.NewWindow(inflate.NewReader(&f.budget, blocks.next), bufferSize)
+	return format.NewWindow(inflate.NewReader(f.budget, blocks.next), bufferSize)
 }
 
 func (d *dataBlocks) next(into *inflate.Block) error {

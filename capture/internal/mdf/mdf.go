@@ -14,6 +14,7 @@ import (
 	"slices"
 
 	"github.com/canward/canward/capture/internal/format"
+	"github.com/canward/canward/capture/internal/inflate"
 )
 
 // Format reads MDF 4 files. It also knows CANedge's packed files, to say what to do with them.
@@ -48,7 +49,7 @@ func open(input format.Input) (format.Decoder, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &file{content: content, pages: map[int64][]byte{}}
+	f := &file{content: content, pages: map[int64][]byte{}, budget: inflate.NewBudget(content.Size())}
 	start := f.readHeader()
 	groups := f.readGroups(start)
 	err = f.takeError()

@@ -124,6 +124,18 @@ func TestRefusals(t *testing.T) {
 	}
 }
 
+func TestManyGroupsThatEachUnpackALargeBlockAreRefused(t *testing.T) {
+	b := &builder{style: style{packed: true, transposed: true}, file: style{}.build(nil)}
+	channels, _ := b.channelGroup(kindNames[0], 0, 0, 0)
+	data := b.dataBlock("DT", bytes.Repeat(b.record(&can.Frame{Time: formattest.Start}, 0), 100_000))
+	var first int64
+	for range 100 {
+		first = b.add("DG", []int64{first, channels, data, 0}, uint64(0))
+	}
+	b.setLink(identificationSize, 0, first)
+	formattest.WantRefusal(t, Format, b.file, "must be open at once")
+}
+
 func FuzzDecode(f *testing.F) {
 	var seeds [][]byte
 	for _, s := range styles {

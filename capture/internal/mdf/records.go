@@ -45,8 +45,8 @@ func (r *records) next() (l *layout, record []byte, err error) {
 		return nil, nil, err
 	}
 	var id uint64
-	for i, b := range r.in.Data[:r.idSize] {
-		id |= uint64(b) << (8 * i & 63)
+	for i := r.idSize - 1; i >= 0; i-- {
+		id = id<<8 | uint64(r.in.Data[i])
 	}
 	if id < uint64(len(r.small)) {
 		l = r.small[id]

@@ -1,22 +1,22 @@
-package inflate
+package byteops
 
 import "encoding/binary"
 
-// untranspose turns src, stored column by column, back into rows. What follows
+const tileRows = 32
+
+// Untranspose turns src, stored column by column, back into rows. What follows
 // the last whole row was stored as it is.
-func untranspose(dst, src []byte, rowSize int) {
+func Untranspose(dst, src []byte, rowSize int) {
 	rows := len(src) / rowSize
 	copy(dst[rows*rowSize:], src[rows*rowSize:])
 	tiled := 0
 	if rowSize >= 8 {
 		const band = 256 // rows that stay in cache while their columns arrive
-		tiled = rows &^ 7
+		tiled = rows - rows%tileRows
 		for top := 0; top < tiled; top += band {
 			for column := 0; column < rowSize; column += 8 {
-				column := min(column, rowSize-8) // the last tile overlaps the one before
-				for row := top; row < min(top+band, tiled); row += 8 {
-					transposeTile(dst[row*rowSize+column:], rowSize, src[column*rows+row:], rows)
-				}
+				column := min(column, rowSize-8) // the last columns overlap those before
+				transposeColumns(dst[top*rowSize+column:], rowSize, src[column*rows+top:], rows, min(band, tiled-top))
 			}
 		}
 	}
@@ -27,8 +27,18 @@ func untranspose(dst, src []byte, rowSize int) {
 	}
 }
 
-// transposeTile transposes 8 by 8 bytes by swapping ever larger squares across the diagonal.
-func transposeTile(dst []byte, dstStride int, src []byte, srcStride int) {
+// transposeColumns does 8 columns of a whole number of tiles.
+func transposeColumns(dst []byte, dstStride int, src []byte, srcStride, rows int) {
+	if transposeVector(dst, dstStride, src, srcStride, rows) {
+		return
+	}
+	for row := 0; row < rows; row += 8 {
+		transposeSquare(dst[row*dstStride:], dstStride, src[row:], srcStride)
+	}
+}
+
+// transposeSquare transposes 8 by 8 bytes by swapping ever larger squares across the diagonal.
+func transposeSquare(dst []byte, dstStride int, src []byte, srcStride int) {
 	const bytes, pairs, halves = 0x00FF00FF00FF00FF, 0x0000FFFF0000FFFF, 0x00000000FFFFFFFF
 	load := func(i int) uint64 { return binary.LittleEndian.Uint64(src[i*srcStride:]) }
 	store := func(i int, row uint64) { binary.LittleEndian.PutUint64(dst[i*dstStride:], row) }

@@ -38,7 +38,7 @@ func Read(r io.Reader, name string, warn func(message string)) (*Database, error
 	if warn == nil {
 		warn = func(string) {}
 	}
-	return parse(text, name, warn), nil
+	return parse(text, name, warn)
 }
 
 // Recognize reports whether head, the start of a file, is that of a DBC file in an ASCII-based encoding.

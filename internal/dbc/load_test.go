@@ -177,6 +177,7 @@ func TestRefusals(t *testing.T) {
 	for want, text := range map[string]string{
 		"a.dbc: not a DBC file":     "(1.0) can0 123#00\n",
 		"a.dbc: larger than 64 MiB": strings.Repeat("x", MaxSize+1),
+		"a.dbc:50001: more than":    strings.Repeat("BO_ 1 A: 8 ECU\n", 60_000),
 	} {
 		if _, err := Read(strings.NewReader(text), "a.dbc", nil); err == nil || !strings.HasPrefix(err.Error(), want) {
 			t.Errorf("error %v, want %q", err, want)

@@ -15,6 +15,8 @@ const (
 	placeholderName = "VECTOR__INDEPENDENT_SIG_MSG"
 	noParent        = -1
 	maxWarnings     = 10
+	maxMessages     = 50_000
+	maxSignals      = 250_000
 )
 
 // draft is a message while later statements can still add to it.
@@ -32,6 +34,7 @@ type parser struct {
 	attributes   map[string]string // the file's own, and the defaults for messages
 	frameFormats []string          // the names of VFrameFormat's values
 	valueTables  map[string]map[int64]string
+	signals      int
 	unflagged    int // IDs too long to be standard, yet not marked as extended
 }
 
@@ -48,13 +51,16 @@ var handlers = map[string]func(*parser, *fields){
 	"BA_":          (*parser).attribute,
 }
 
-func parse(text, name string, warn func(string)) *Database {
+func parse(text, name string, warn func(string)) (*Database, error) {
 	p := &parser{byID: map[uint64]*draft{}, attributes: map[string]string{}, valueTables: map[string]map[int64]string{}}
 	skipped := 0
 	for s := range statements(text) {
 		f := fields{rest: s.body}
 		if handle := handlers[s.keyword]; handle != nil {
 			handle(p, &f)
+		}
+		if len(p.drafts) > maxMessages || p.signals > maxSignals {
+			return nil, fmt.Errorf("%s:%d: more than %d messages or %d signals", name, s.line, maxMessages, maxSignals)
 		}
 		if f.err == nil {
 			continue
@@ -75,7 +81,7 @@ func parse(text, name string, warn func(string)) *Database {
 		p.applyAttributes(d)
 		database.Messages[i] = d.Message
 	}
-	return database
+	return database, nil
 }
 
 // message reads: 256 Name: 8 Sender
@@ -121,6 +127,7 @@ func (p *parser) signal(f *fields) {
 	if f.err == nil {
 		p.current.signalIndex[s.Name] = len(p.current.Signals)
 		p.current.Signals = append(p.current.Signals, s)
+		p.signals++
 	}
 }
 

@@ -1,0 +1,150 @@
+package capture
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/canward/canward/can"
+	"github.com/canward/canward/capture/internal/candump"
+	"github.com/canward/canward/capture/internal/format"
+	"github.com/canward/canward/capture/internal/label"
+	"github.com/canward/canward/capture/internal/lines"
+	"github.com/canward/canward/capture/internal/table"
+)
+
+// textFormats are tried in order. Tables come last, since any text might be one.
+var textFormats = []lines.Recogniser{candump.Recognise, table.Recognise}
+
+var (
+	errEmpty    = errors.New("the file is empty")
+	errCutEarly = errors.New("the file is cut off before its first frame")
+)
+
+// file is one open capture file. Its errors and warnings carry its name.
+type file struct {
+	name, format    string
+	timed, labelled bool
+	start           int64 // when recording began, if the frames' times do not say
+
+	decoder interface {
+		Next() ([]can.Frame, []string, error)
+	}
+	injection *label.Injection
+	warn      func(message string)
+	release   context.CancelFunc
+}
+
+func (r *Reader) openPath(path string) (*file, error) {
+	source, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	ctx, release := context.WithCancel(r.ctx)
+	context.AfterFunc(ctx, func() { _ = source.Close() })
+	f := &file{name: path, warn: r.options.Warn, release: release}
+	if err = f.open(ctx, r, source); err == nil && f.format == candump.Name && !f.labelled {
+		f.injection, err = findInjection(path)
+		f.labelled = f.injection != nil
+	}
+	if err != nil {
+		release()
+		return nil, err
+	}
+	return f, nil
+}
+
+func (r *Reader) openStream(source io.Reader, name string) (*file, error) {
+	ctx, release := context.WithCancel(r.ctx)
+	f := &file{name: name, warn: r.options.Warn, release: release}
+	return f, f.open(ctx, r, source)
+}
+
+func (f *file) open(ctx context.Context, r *Reader, source io.Reader) error {
+	s, err := newStream(source, &r.read)
+	if err == nil {
+		err = refusal(s.head)
+	}
+	if err == nil {
+		if at := slices.IndexFunc(binaryFormats, func(b format.Binary) bool { return b.Match(s.head) }); at >= 0 {
+			f.format, f.timed = binaryFormats[at].Name, true
+			f.decoder, err = newPrefetcher(ctx, binaryFormats[at], s, f.warning)
+		} else {
+			err = f.openText(ctx, s, r.options)
+		}
+	}
+	if errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF) {
+		err = errCutEarly
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", f.name, err)
+	}
+	return nil
+}
+
+func (f *file) openText(ctx context.Context, s *stream, options Options) error {
+	var source io.Reader = s
+	if bytes.HasPrefix(s.head, []byte("\xEF\xBB\xBF")) || bytes.HasPrefix(s.head, []byte("\xFF\xFE")) || bytes.HasPrefix(s.head, []byte("\xFE\xFF")) {
+		source = transform.NewReader(s, unicode.BOMOverride(transform.Nop))
+	}
+	text := lines.NewText(source, s.live)
+	sample := &lines.Sample{Columns: options.Columns, Attack: label.OfFile(f.name), Warn: f.warning}
+	syntax, err := text.Recognise(sample, textFormats...)
+	if err != nil {
+		return err
+	}
+	f.format, f.timed, f.labelled, f.start = syntax.Name, !syntax.Untimed, syntax.Labelled, syntax.Start
+	f.decoder = lines.NewDecoder(ctx, text, syntax, options.SkipBadLines)
+	return nil
+}
+
+func (f *file) warning(message string) { f.warn(f.name + ": " + message) }
+
+// next returns some frames, which count whatever the error, and the names of their buses.
+func (f *file) next() ([]can.Frame, []string, error) {
+	frames, buses, err := f.decoder.Next()
+	if f.injection != nil {
+		f.injection.Label(frames)
+	}
+	if err == nil || errors.Is(err, io.EOF) {
+		return frames, buses, err
+	}
+	if line, ok := errors.AsType[*lines.Error](err); ok {
+		err = &LineError{File: f.name, Line: line.Line, Err: line.Err}
+	} else {
+		err = fmt.Errorf("%s: %w", f.name, err)
+	}
+	switch {
+	case errors.Is(err, lines.ErrCutLine):
+		f.warn(err.Error() + ", and was left out")
+	case errors.Is(err, io.ErrUnexpectedEOF):
+		f.warning("the file is cut off; every whole frame before the cut was read")
+	default:
+		return frames, buses, err
+	}
+	return frames, buses, io.EOF
+}
+
+func (f *file) badLines() int {
+	if text, ok := f.decoder.(*lines.Decoder); ok {
+		return text.BadLines
+	}
+	return 0
+}
+
+// finish closes a file of which all that was wanted has been read.
+func (f *file) finish() {
+	f.release()
+	if text, ok := f.decoder.(*lines.Decoder); ok && text.BadLines == 1 {
+		f.warning(fmt.Sprintf("skipped 1 bad line, line %d: %v", text.FirstBad.Line, text.FirstBad.Err))
+	} else if ok && text.BadLines > 1 {
+		f.warning(fmt.Sprintf("skipped %d bad lines, the first being line %d: %v", text.BadLines, text.FirstBad.Line, text.FirstBad.Err))
+	}
+}

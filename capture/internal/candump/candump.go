@@ -1,0 +1,214 @@
+// Package candump reads and writes the log and screen forms of can-utils' candump.
+package candump
+
+import (
+	"bytes"
+
+	"github.com/canward/canward/can"
+	"github.com/canward/canward/capture/internal/lines"
+	"github.com/canward/canward/capture/internal/scan"
+)
+
+// Name is the format's name.
+const Name = "candump"
+
+// errorFlag marks an error frame's identifier, as in linux/can.h.
+const errorFlag = 1 << 29
+
+// Recognise knows a capture by its first line that parses.
+func Recognise(sample *lines.Sample) (*lines.Syntax, error) {
+	for i, line := range sample.Top() {
+		probe := parser{buses: new(lines.Buses), style: style{untimed: !isTimed(line), attack: sample.Attack}}
+		if len(line) == 0 || probe.Parse(new(can.Frame), line) != nil {
+			continue
+		}
+		style := probe.style
+		style.labelled = probe.sawLabel
+		allZero, err := style.learnClock(sample.Lines[i:], sample.Final, probe.sawScreen)
+		if err != nil {
+			return nil, err
+		}
+		syntax := &lines.Syntax{
+			Name: Name, Untimed: style.untimed || allZero, Labelled: style.labelled,
+			Skip: sample.SkipTitle(i), InOrder: style.gaps, OpenEnded: !probe.sawScreen,
+			NewParser: func(buses *lines.Buses) lines.Parser { return &parser{style: style, buses: buses} },
+		}
+		if probe.sawScreen {
+			syntax.Whole = lines.EndsInWholeByte
+		}
+		return syntax, nil
+	}
+	return nil, nil
+}
+
+// style is what candump's options, or a data set, did to every line.
+type style struct {
+	untimed  bool
+	gaps     bool // -td: each time is the gap since the frame before
+	labelled bool // a word after the frame says whether it is an attack
+	attack   can.Class
+}
+
+func isTimed(line []byte) bool { return bytes.HasPrefix(bytes.TrimLeft(line, " \t"), []byte("(")) }
+
+// learnClock tells -td from -tz, which look alike, by how often time steps
+// back. It reports a log whose times are all zero, as one converted from a
+// capture without times is.
+func (s *style) learnClock(sample [][]byte, final, screen bool) (allZero bool, err error) {
+	const enough = 64
+	probe := parser{style: *s, buses: new(lines.Buses)}
+	var frames, stepsBack int
+	var previous, latest int64
+	for _, line := range sample {
+		var frame can.Frame
+		if len(line) == 0 || probe.Parse(&frame, line) != nil {
+			continue
+		}
+		if frames == 0 && frame.Time != 0 || frames == enough && latest != 0 {
+			break
+		}
+		if frame.Time < previous {
+			stepsBack++
+		}
+		frames, previous, latest = frames+1, frame.Time, max(latest, frame.Time)
+	}
+	if screen && !s.untimed && frames > 0 && frames < enough && !final {
+		return false, lines.ErrNeedMore
+	}
+	s.gaps = screen && stepsBack > 1 && stepsBack*5 > frames
+	return frames > 1 && latest == 0 && (final || frames >= enough), nil
+}
+
+type parser struct {
+	style
+	buses               *lines.Buses
+	elapsed             int64
+	sawLabel, sawScreen bool
+	shape               shape
+}
+
+func (p *parser) Parse(frame *can.Frame, line []byte) error {
+	err := p.parse(frame, line)
+	if err != nil && isRemark(line) {
+		return lines.ErrNoFrame
+	}
+	return err
+}
+
+// isRemark knows the details that -e prints under an error frame, and the counts of -d.
+func isRemark(line []byte) bool {
+	detail := (line[0] == '\t' || line[0] == ' ') && !bytes.ContainsAny(line, "(#[")
+	return detail || lines.IsComment(line) || scan.Starts(line, "dropcount:")
+}
+
+func (p *parser) parse(frame *can.Frame, line []byte) (err error) {
+	fields := scan.NewFields(line)
+	if !p.untimed {
+		if frame.Time, err = parseTime(&fields); err != nil {
+			return err
+		}
+	}
+	bus, word := fields.Next(), fields.Next()
+	if id, body, isLog := bytes.Cut(word, []byte("#")); isLog {
+		if err = parseID(frame, id); err == nil {
+			err = parseBody(frame, body)
+		}
+		if err == nil {
+			err = p.parseSuffix(frame, fields.Next())
+		}
+	} else {
+		p.sawScreen = true
+		err = parseScreen(frame, word, &fields)
+	}
+	if err != nil {
+		return err
+	}
+	if p.gaps {
+		p.elapsed += frame.Time
+		frame.Time = p.elapsed
+	}
+	frame.Bus, err = p.buses.Named(bus)
+	return err
+}
+
+// parseTime reads "(seconds)", or the "(date clock)" of -tA.
+func parseTime(fields *scan.Fields) (int64, error) {
+	word := fields.Next()
+	if len(word) < 3 || word[0] != '(' {
+		return 0, scan.Bad("time in brackets", word)
+	}
+	if word[len(word)-1] == ')' {
+		if time, ok := scan.Time(word[1:len(word)-1], scan.Seconds); ok {
+			return time, nil
+		}
+	} else if date := [3]uint32{}; lines.Numbers(date[:], word[1:], '-') {
+		day, okDay := lines.Date(date[0], date[1], date[2])
+		if clock, ok := scan.Clock(bytes.TrimSuffix(fields.Next(), []byte(")"))); ok && okDay {
+			return day + clock, nil
+		}
+	}
+	return 0, scan.Bad("time", word)
+}
+
+func parseID(frame *can.Frame, text []byte) error {
+	id, ok := scan.Hex(text)
+	switch {
+	case !ok:
+		return scan.Bad("identifier", text)
+	case id&^can.MaxExtendedID == errorFlag:
+		frame.ID, frame.Flags = id&can.MaxExtendedID, frame.Flags|can.Error
+		return nil
+	}
+	return scan.SetID(frame, id, len(text) > 4 || len(text) == 4 && id > can.MaxStandardID)
+}
+
+// parseBody reads what follows the first '#'.
+func parseBody(frame *can.Frame, body []byte) error {
+	limit := can.MaxClassicLen
+	if n := len(body); n > 2 && body[n-2] == '_' { // a DLC above 8
+		body = body[:n-2]
+	}
+	switch {
+	case len(body) == 0:
+	case body[0]|0x20 == 'r':
+		length, ok := scan.Hex(body[1:])
+		if len(body) > 2 || len(body) == 2 && !ok {
+			return scan.Bad("remote frame", body)
+		}
+		scan.SetRemote(frame, length)
+		return nil
+	case body[0] == '#':
+		flags, ok := scan.Hex(body[1:min(2, len(body))])
+		if !ok {
+			return scan.Bad("CAN FD flags digit", body[1:])
+		}
+		frame.Flags |= can.FD | can.Flags(flags&1)*can.BitRateSwitch | can.Flags(flags>>1&1)*can.ErrorPassive
+		body, limit = body[2:], can.MaxLen
+	}
+	length, ok := scan.HexBytes(&frame.Data, body)
+	if !ok && bytes.Contains(body, []byte(".")) {
+		frame.Data = [can.MaxLen]byte{}
+		length, ok = scan.HexBytes(&frame.Data, bytes.ReplaceAll(body, []byte("."), nil))
+	}
+	if !ok || length > limit {
+		return scan.Bad("payload", body)
+	}
+	frame.Len = uint8(length)
+	return nil
+}
+
+// parseSuffix reads the word after a frame: its direction, or the CrySyS data set's label.
+func (p *parser) parseSuffix(frame *can.Frame, word []byte) error {
+	switch {
+	case len(word) == 0 && p.labelled:
+		return scan.Bad("label", word)
+	case len(word) == 0, scan.Is(word, "r"), scan.Is(word, "t"):
+	case scan.Is(word, "0"), scan.Is(word, "false"):
+		p.sawLabel = true
+	case scan.Is(word, "1"), scan.Is(word, "true"):
+		p.sawLabel, frame.Label = true, p.attack
+	default:
+		return scan.Bad("direction or label after the payload", word)
+	}
+	return nil
+}

@@ -1,0 +1,91 @@
+// Package label maps the words and file names of public data sets onto classes.
+package label
+
+import (
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/canward/canward/can"
+)
+
+var (
+	normalWords = []string{
+		"normal", "benign", "r", "false", "no", "n", "ok", "none", "clean", "genuine", "legitimate", "legit",
+		"regular", "ambient", "good", "attackfree", "noattack", "nonattack", "falsch", "faux", "falso",
+	}
+	attackWords = []string{
+		"attack", "t", "true", "yes", "y", "anomaly", "anomalous", "abnormal", "malicious", "injected",
+		"injection", "intrusion", "attacked", "wahr", "vrai", "verdadero", "vero",
+	}
+)
+
+// kinds are tried in order: ROAD's fuzzing_attack_masquerade would be a masquerade.
+var kinds = []struct {
+	class can.Class
+	stems []string
+}{
+	{can.Masquerade, []string{"masquerad", "impersonat"}},
+	{can.Suppression, []string{"suppress", "suspension"}},
+	{can.Flooding, []string{"flood", "denialofservice", "dosattack"}},
+	{can.Fuzzing, []string{"fuzz"}},
+	{can.Replay, []string{"replay"}},
+	{can.Spoofing, []string{"spoof", "malfunction"}},
+	{can.Diagnostic, []string{"diagnostic"}},
+	{can.BusErrors, []string{"buserrors"}},
+}
+
+var (
+	dos        = regexp.MustCompile(`(^|[^a-z])d?dos([^a-z]|$)`)
+	separators = strings.NewReplacer(" ", "", "-", "", "_", "")
+)
+
+// Parse returns the class that a label names. It is can.Attack for a label
+// that does not give the kind, and for a word that is not known.
+func Parse(word string) (class can.Class, known bool) {
+	if number, err := strconv.ParseFloat(strings.Replace(word, ",", ".", 1), 64); err == nil {
+		if number == 0 {
+			return can.Normal, true
+		}
+		return can.Attack, number == 1
+	}
+	joined := separators.Replace(strings.ToLower(word))
+	if joined == "" || slices.Contains(normalWords, joined) {
+		return can.Normal, true
+	}
+	class = kindIn(word)
+	return class, class != can.Attack || slices.Contains(attackWords, joined)
+}
+
+// OfFile returns the kind of attack that a file's name gives, or else can.Attack.
+func OfFile(path string) can.Class { return kindIn(filepath.Base(path)) }
+
+func kindIn(text string) can.Class {
+	text = strings.ToLower(text)
+	joined := separators.Replace(text)
+	for _, kind := range kinds {
+		named := slices.ContainsFunc(kind.stems, func(stem string) bool { return strings.Contains(joined, stem) })
+		if named || kind.class == can.Flooding && dos.MatchString(text) {
+			return kind.class
+		}
+	}
+	return can.Attack
+}
+
+// IsCut reports whether word is only the start of a label.
+func IsCut(word string) bool {
+	if _, known := Parse(word); known && len(word) > 1 {
+		return false
+	}
+	word = strings.ToLower(word)
+	starts := func(whole string) bool { return whole != word && strings.HasPrefix(whole, word) }
+	for class := range can.Class(can.ClassCount) {
+		if starts(class.String()) {
+			return word != "r"
+		}
+	}
+	return len(word) > 1 && (slices.ContainsFunc(normalWords, starts) || slices.ContainsFunc(attackWords, starts)) ||
+		word == "b"
+}

@@ -1,0 +1,240 @@
+package table
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"iter"
+	"slices"
+
+	"github.com/canward/canward/can"
+	"github.com/canward/canward/capture/internal/label"
+	"github.com/canward/canward/capture/internal/scan"
+)
+
+// infer settles from the rows whatever was not stated. Evidence in the rows
+// comes first, then what is usual under a known header; else it is an error.
+func (l *layout) infer(rows []row, warn func(string)) error {
+	l.inferByteColumns(rows)
+	l.dropUnrelated(rows, warn)
+	if l.form[roleData] == "" {
+		if l.form[roleData] = cmp.Or(l.dataForm(rows), l.usual[roleData]); l.form[roleData] == "" {
+			return ambiguous("the data bytes could be hex or decimal", "data:hex or data:dec")
+		}
+	}
+	if l.usual[roleID] == asData {
+		l.usual[roleID] = l.form[roleData]
+	}
+	if l.form[roleID] == "" {
+		if l.form[roleID] = cmp.Or(l.idForm(rows), l.usual[roleID]); l.form[roleID] == "" {
+			what := fmt.Sprintf("the IDs, such as %.20q, could be hex or decimal", rows[0].cell(l.column[roleID]))
+			return ambiguous(what, "id:hex or id:dec")
+		}
+	}
+	l.paddedIDs = !l.own && l.hasPaddedIDs(rows)
+	l.lengthInBits = l.hasLengthInBits(rows)
+	return l.inferTime(rows)
+}
+
+func ambiguous(what, choices string) error {
+	return fmt.Errorf("%s; say which with --columns %s", what, choices)
+}
+
+// values yields the filled cells of count columns from first.
+func values(rows []row, first, count int) iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		for i := range rows {
+			for at := first; at < min(first+count, rows[i].size()); at++ {
+				if cell := rows[i].cell(at); len(cell) > 0 && !yield(cell) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// most reports whether more than half of the cells pass a test. A few broken rows must not decide a form.
+func most(cells iter.Seq[[]byte], test func([]byte) bool) bool {
+	lead := 0
+	for cell := range cells {
+		if lead--; test(cell) {
+			lead += 2
+		}
+	}
+	return lead > 0
+}
+
+func isEmpty(cells iter.Seq[[]byte]) bool {
+	for range cells {
+		return false
+	}
+	return true
+}
+
+// inferByteColumns finds bytes that spread over more columns than the header gives them.
+func (l *layout) inferByteColumns(rows []row) {
+	data := l.column[roleData]
+	if data != slices.Max(l.column[:roleLabel]) || len(l.headings) == 0 {
+		return
+	}
+	following := len(l.headings) - data - max(1, l.byteCount)
+	labelLast := following == 1 && slices.Contains(l.labels, len(l.headings)-1)
+	spread := !isEmpty(values(rows, len(l.headings), 1)) && most(values(rows, data, 1), func(cell []byte) bool { return len(cell) <= 4 })
+	switch {
+	case following == 0 && (l.byteCount > 0 || spread):
+		l.byteCount = unbounded
+	case labelLast && l.has(roleLength) && l.byteCount == 0 && spread:
+		l.byteCount, l.trailing, l.labels = unbounded, true, []int{unbounded}
+	case labelLast && l.has(roleLength) && l.byteCount > 0:
+		l.trailing = true
+	}
+}
+
+// dropUnrelated forgets columns whose heading promised more than their cells hold.
+func (l *layout) dropUnrelated(rows []row, warn func(string)) {
+	for r := roleExtended; r <= roleFlags && !l.own; r++ {
+		if l.has(r) && most(values(rows, l.column[r], 1), func(cell []byte) bool { return !isFlag(r, cell) }) {
+			l.column[r] = absent
+		}
+	}
+	if l.trailing || l.own {
+		return
+	}
+	hasNormal := false
+	l.labels = slices.DeleteFunc(l.labels, func(at int) bool {
+		first, anyKnown := "", false
+		for cell := range values(rows, at, 1) {
+			if word := string(cell); word != first {
+				_, known := label.Parse(word)
+				if first, anyKnown = cmp.Or(first, word), known; known {
+					break
+				}
+			}
+		}
+		if !anyKnown && !hasNormal && !l.has(roleLabel) && slices.Contains(vagueLabels, l.headings[min(at, len(l.headings)-1)]) {
+			return true
+		}
+		if !anyKnown && !hasNormal && first != "" {
+			warn(fmt.Sprintf("the label %.40q is taken for an attack; ordinary frames are labelled normal, benign, R or 0", first))
+		}
+		hasNormal = true
+		return false
+	})
+}
+
+func isFlag(r role, cell []byte) bool {
+	if r == roleFlags {
+		return parseFlags(new(can.Frame), cell) == nil
+	}
+	_, ok := parseBool(cell)
+	return ok
+}
+
+// labelled is false for canward's own CSV of a capture without labels.
+func (l *layout) labelled(rows []row) bool {
+	return len(l.labels) > 0 && (!l.own || !isEmpty(values(rows, l.labels[0], 1)))
+}
+
+// digits counts what numbers show of their base.
+type digits struct{ all, lettered, padded, twoWide, threeWide int }
+
+func (d *digits) add(number []byte) {
+	if _, ok := scan.Decimal(number); ok {
+		d.all++
+		switch {
+		case len(number) > 1 && number[0] == '0':
+			d.padded++
+		case len(number) == 3:
+			d.threeWide++
+		}
+		if len(number) == 2 {
+			d.twoWide++
+		}
+	} else if _, ok := scan.Number(number, true); ok {
+		d.all++
+		d.lettered++
+	}
+}
+
+func (l *layout) dataForm(rows []row) form {
+	var seen digits
+	cells := values(rows, l.column[roleData], max(1, l.byteCount))
+	if l.byteCount > 0 {
+		for cell := range cells {
+			seen.add(cell)
+		}
+	} else if most(cells, func(cell []byte) bool { return bytes.ContainsAny(cell, byteSeparators) }) {
+		for cell := range cells {
+			for word, rest := nextByte(cell); len(word) > 0; word, rest = nextByte(rest) {
+				seen.add(word)
+			}
+		}
+	} else if l.hasBits(rows) {
+		return binary
+	} else {
+		return hex
+	}
+	switch {
+	case seen.threeWide > seen.lettered:
+		return decimal
+	case seen.lettered > 0, seen.padded > 0 && seen.twoWide == seen.all, seen.all == 0:
+		return hex
+	}
+	return ""
+}
+
+func (l *layout) hasBits(rows []row) bool {
+	fullFrame := false
+	for i := range rows {
+		cell := rows[i].cell(l.column[roleData])
+		if len(cell)%8 != 0 || len(bytes.Trim(cell, "01")) > 0 {
+			continue
+		}
+		length, ok := scan.Decimal(rows[i].cell(l.column[roleLength]))
+		fullFrame = fullFrame || len(cell) == 64 && !l.has(roleLength) || ok && length > 0 && len(cell) == 8*int(length)
+	}
+	return fullFrame && !l.own && most(values(rows, l.column[roleData], 1), func(cell []byte) bool { return len(bytes.Trim(cell, "01")) == 0 })
+}
+
+// idForm returns the base that the IDs show. That none has a letter shows
+// little, as makers like round IDs. IDs that make no sense in hex show more.
+func (l *layout) idForm(rows []row) form {
+	var seen digits
+	unlikelyHex := map[uint32]bool{}
+	for cell := range values(rows, l.column[roleID], 1) {
+		cell = bytes.TrimSuffix(cell, []byte(".0"))
+		seen.add(cell)
+		value, isDecimal := scan.Decimal(cell)
+		asHex, isHex := scan.Hex(cell)
+		if isDecimal && cell[0] != '0' && (!isHex || asHex > can.MaxExtendedID || value >= 1000 && value <= can.MaxStandardID) {
+			unlikelyHex[value] = true
+		}
+	}
+	const rare = 200 // one cell in so many may be a broken one
+	switch {
+	case seen.lettered*rare > seen.all:
+		return hex
+	case len(unlikelyHex) > 0 && seen.padded == 0 && (l.usual[roleID] != hex || len(unlikelyHex) > 1):
+		return decimal
+	case seen.lettered > 0, seen.padded > 0 && len(unlikelyHex) == 0:
+		return hex
+	}
+	return ""
+}
+
+func (l *layout) hasPaddedIDs(rows []row) bool {
+	return l.has(roleExtended) || most(values(rows, l.column[roleID], 1), func(cell []byte) bool {
+		cell = trimHexPrefix(cell)
+		id, ok := scan.Hex(cell)
+		return ok && len(cell) == 8 && id <= can.MaxStandardID
+	})
+}
+
+func (l *layout) hasLengthInBits(rows []row) bool {
+	if l.byteCount > 0 || !l.has(roleLength) || l.form[roleData] != hex {
+		return false
+	}
+	return slices.ContainsFunc(rows, func(r row) bool {
+		return string(r.cell(l.column[roleLength])) == "64" && len(r.cell(l.column[roleData])) == 16
+	}) && most(values(rows, l.column[roleData], 1), func(cell []byte) bool { return len(cell) <= 16 })
+}

@@ -1,0 +1,258 @@
+package table
+
+import (
+	"bytes"
+	"fmt"
+
+	"github.com/canward/canward/can"
+	"github.com/canward/canward/capture/internal/label"
+	"github.com/canward/canward/capture/internal/lines"
+	"github.com/canward/canward/capture/internal/scan"
+)
+
+type parser struct {
+	layout
+	row    row
+	buses  *lines.Buses
+	attack can.Class
+	dial   lines.Dial
+
+	// These repeat the layout in a shape that is quick to test.
+	unit             scan.Unit
+	numericTime      bool
+	hexIDs, hexBytes bool
+	switches         []flagColumn
+	classes          []knownLabel
+}
+
+type flagColumn struct {
+	column int
+	flag   can.Flags
+}
+
+type knownLabel struct {
+	word  string
+	class can.Class
+}
+
+var roleFlag = [roleCount]can.Flags{
+	roleExtended: can.Extended, roleRemote: can.Remote, roleError: can.Error,
+	roleFD: can.FD, roleBRS: can.BitRateSwitch, roleESI: can.ErrorPassive,
+}
+
+func newParser(l *layout, buses *lines.Buses, attack can.Class) *parser {
+	p := &parser{
+		layout: *l, buses: buses, attack: attack, dial: lines.Dial{Period: l.period},
+		hexIDs: l.form[roleID] == hex, hexBytes: l.form[roleData] == hex,
+	}
+	p.unit, p.numericTime = units[l.form[roleTime]]
+	for r, flag := range roleFlag {
+		if flag != 0 && l.has(role(r)) {
+			p.switches = append(p.switches, flagColumn{l.column[r], flag})
+		}
+	}
+	return p
+}
+
+func (p *parser) Parse(frame *can.Frame, line []byte) error {
+	p.row.split(line, p.separator)
+	err := p.parse(frame)
+	if err != nil && p.isFiller(&p.row) {
+		return lines.ErrNoFrame
+	}
+	return err
+}
+
+func (p *parser) cell(r role) []byte { return p.row.cell(p.column[r]) }
+
+func (p *parser) parse(frame *can.Frame) error {
+	// A decimal comma in a table of commas would shift every later cell.
+	if size := len(p.headings); size > 0 && p.row.size() > size && p.byteCount != unbounded && p.row.lastFilled() >= size {
+		return fmt.Errorf("%d cells where the header has %d", p.row.lastFilled()+1, size)
+	}
+	if err := p.parseTime(frame); err != nil {
+		return err
+	}
+	if err := p.parseID(frame); err != nil {
+		return err
+	}
+	if err := p.parseSwitches(frame); err != nil {
+		return err
+	}
+	if err := p.parsePayload(frame); err != nil {
+		return err
+	}
+	if err := p.parseLabels(frame); err != nil {
+		return err
+	}
+	return p.parseBus(frame)
+}
+
+func (p *parser) parseTime(frame *can.Frame) error {
+	if !p.has(roleTime) {
+		return nil
+	}
+	var time int64
+	var ok bool
+	cell := p.cell(roleTime)
+	switch {
+	case p.numericTime:
+		time, ok = scan.Time(cell, p.unit)
+	case p.form[roleTime] == timeOfDay:
+		time, ok = parseClock(cell)
+	default:
+		time, ok = parseDate(cell, p.form[roleTime])
+	}
+	if !ok {
+		return scan.Bad("time", cell)
+	}
+	if p.period != 0 {
+		time = p.dial.Unwind(time)
+	}
+	frame.Time = time - p.origin
+	return nil
+}
+
+func trimHexPrefix(text []byte) []byte {
+	if scan.HasHexPrefix(text) {
+		return text[2:]
+	}
+	return text
+}
+
+func (p *parser) parseID(frame *can.Frame) error {
+	cell := p.cell(roleID)
+	id, ok := scan.Number(cell, p.hexIDs)
+	extended := false
+	if !ok {
+		cell = trimFloat(cell)
+		if n := len(cell); n > 1 && (cell[n-1]|0x20 == 'x' || cell[n-1]|0x20 == 'h' && p.hexIDs) {
+			cell, extended = cell[:n-1], cell[n-1]|0x20 == 'x'
+		}
+		if id, ok = scan.Number(cell, p.hexIDs); !ok {
+			return scan.Bad(string(p.form[roleID])+" identifier", p.cell(roleID))
+		}
+	}
+	if !extended && !p.has(roleExtended) {
+		digits := len(trimHexPrefix(cell))
+		extended = id > can.MaxStandardID && (digits > 3 || !p.hexIDs) || p.hexIDs && digits == 8 && !p.paddedIDs
+	}
+	return scan.SetID(frame, id, extended)
+}
+
+// trimFloat drops the ".0" that pandas adds to whole numbers in a column with gaps.
+func trimFloat(cell []byte) []byte {
+	if n := len(cell); n > 2 && cell[n-1] == '0' && (cell[n-2] == '.' || cell[n-2] == ',') {
+		return cell[:n-2]
+	}
+	return cell
+}
+
+func (p *parser) parseSwitches(frame *can.Frame) error {
+	for _, s := range p.switches {
+		on, ok := parseBool(p.row.cell(s.column))
+		if !ok {
+			return scan.Bad("true or false", p.row.cell(s.column))
+		}
+		if on {
+			frame.Flags |= s.flag
+		}
+	}
+	if p.has(roleFlags) {
+		if err := parseFlags(frame, p.cell(roleFlags)); err != nil {
+			return err
+		}
+	}
+	if frame.Is(can.Error) {
+		frame.Flags &^= can.Extended
+	}
+	return nil
+}
+
+func parseBool(cell []byte) (on, ok bool) {
+	switch string(cell) {
+	case "", "0", "false", "000":
+		return false, true
+	case "1", "true", "100": // OTIDS writes a remote frame's control bits
+		return true, true
+	}
+	for _, word := range [...]string{"false", "no", "f", "n", "falsch", "faux", "falso", "0.0"} {
+		if scan.Is(cell, word) {
+			return false, true
+		}
+	}
+	for _, word := range [...]string{"true", "yes", "t", "y", "wahr", "vrai", "vero", "verdadero", "1.0"} {
+		if scan.Is(cell, word) {
+			return true, true
+		}
+	}
+	return false, false
+}
+
+func (p *parser) parseLabels(frame *can.Frame) error {
+	for i, column := range p.labels {
+		if p.trailing && len(p.row.cell(column)) == 0 {
+			column = p.row.lastFilled()
+			if column < p.column[roleData]+len(frame.Payload()) || len(p.row.cell(column)) == 2 {
+				return scan.Bad("label", nil)
+			}
+		} else if i == 0 && column >= p.row.size() && !p.own && p.separator != '\t' {
+			return scan.Bad("label", nil)
+		}
+		class := p.classOf(p.row.cell(column))
+		if i == 0 || class != can.Normal {
+			frame.Label = class
+		}
+		if frame.Label != can.Attack {
+			return nil
+		}
+	}
+	if frame.Label == can.Attack {
+		frame.Label = p.attack
+	}
+	return nil
+}
+
+func (p *parser) classOf(cell []byte) can.Class {
+	for i := range p.classes {
+		if known := &p.classes[i]; len(known.word) == len(cell) && (len(cell) == 1 && known.word[0] == cell[0] || known.word == string(cell)) {
+			return known.class
+		}
+	}
+	const remembered = 64
+	class, _ := label.Parse(string(cell))
+	if len(p.classes) < remembered {
+		p.classes = append(p.classes, knownLabel{string(cell), class})
+	}
+	return class
+}
+
+func (p *parser) parseBus(frame *can.Frame) (err error) {
+	cell := p.cell(roleBus)
+	if len(cell) == 0 {
+		frame.Bus, err = p.buses.Channel(0)
+	} else if number, ok := scan.Decimal(cell); ok && !p.own {
+		frame.Bus, err = p.buses.Channel(number)
+	} else {
+		frame.Bus, err = p.buses.Named(cell)
+	}
+	return err
+}
+
+// whole judges a last row without a line end by its last cell.
+func (p *parser) whole(line []byte, frame *can.Frame) bool {
+	p.row.split(line, p.separator)
+	last := p.row.size() - 1
+	cell := p.row.cell(last)
+	switch {
+	case last < len(p.headings)-1 && p.byteCount != unbounded && !p.trailing && p.separator != '\t':
+		return false
+	case len(p.labels) > 0 && (p.trailing || last == p.labels[len(p.labels)-1]):
+		return (len(cell) > 0 || p.own) && !label.IsCut(string(cell))
+	case p.byteCount > 0 && p.hexBytes && last == p.column[roleData]+len(frame.Payload())-1:
+		return len(trimHexPrefix(cell)) == 2
+	case last == p.column[roleData] && p.hexBytes && bytes.Contains(cell, []byte(" ")):
+		return lines.EndsInWholeByte(line, frame)
+	}
+	return true
+}

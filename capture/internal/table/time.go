@@ -1,0 +1,173 @@
+package table
+
+import (
+	"bytes"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/canward/canward/capture/internal/lines"
+	"github.com/canward/canward/capture/internal/scan"
+)
+
+var units = map[form]scan.Unit{
+	seconds: scan.Seconds, milliseconds: scan.Milliseconds, microseconds: scan.Microseconds, nanoseconds: scan.Nanoseconds,
+}
+
+var (
+	dateLook    = regexp.MustCompile(`^(\d{1,4})([-/.])(\d\d?)[-/.](\d{1,4}),?[ T]+\d\d?:`)
+	clockLook   = regexp.MustCompile(`^\d+:\d\d:\d\d`)
+	roundedLook = regexp.MustCompile(`^\d[.,]\d{1,7}[eE]\+?(09|9|1\d)$`)
+)
+
+func (l *layout) inferTime(rows []row) (err error) {
+	if !l.has(roleTime) {
+		return nil
+	}
+	times := slices.Collect(values(rows, l.column[roleTime], 1))
+	few := slices.Values(times[:min(len(times), 9)])
+	switch form := &l.form[roleTime]; {
+	case len(times) == 0:
+		l.column[roleTime] = absent
+	case most(few, roundedLook.Match):
+		return fmt.Errorf("times such as %q have lost their last digits, as when a spreadsheet saves them; use the original file", times[0])
+	case most(few, clockLook.Match):
+		*form, l.period = timeOfDay, lines.Day
+	case most(few, dateLook.Match):
+		if *form != dayFirst && *form != monthFirst {
+			*form, err = dateOrder(times)
+		}
+	case *form == "":
+		*form, err = l.timeUnit(times)
+	}
+	if unit, ok := units[l.form[roleTime]]; ok && l.fromFirst && len(times) > 0 {
+		first, _ := scan.Time(times[0], unit)
+		l.origin = min(first, 0)
+	}
+	return err
+}
+
+func dateOrder(times [][]byte) (form, error) {
+	for _, cell := range times {
+		parts := dateLook.FindSubmatch(cell)
+		if parts == nil {
+			continue
+		}
+		first, _ := scan.Decimal(parts[1])
+		second, _ := scan.Decimal(parts[3])
+		switch {
+		case len(parts[1]) == 4:
+			return yearFirst, nil
+		case first > 12, parts[2][0] == '.':
+			return dayFirst, nil
+		case second > 12:
+			return monthFirst, nil
+		}
+	}
+	return "", ambiguous(fmt.Sprintf("the date in %.40q could start with the day or the month", times[0]), "time:dmy or time:mdy")
+}
+
+// timeUnit returns the unit of a column of numbers, if only one makes sense.
+func (l *layout) timeUnit(times [][]byte) (form, error) {
+	var numbers []float64
+	places := 0
+	for _, cell := range times {
+		text := strings.Replace(string(cell), ",", ".", 1)
+		if number, err := strconv.ParseFloat(text, 64); err == nil {
+			_, fraction, _ := strings.Cut(text, ".")
+			numbers, places = append(numbers, number), max(places, len(strings.TrimRight(fraction, "0")))
+		}
+	}
+	if len(numbers) == 0 {
+		return "", scan.Bad("time", times[0])
+	}
+	usual, gap := l.usual[roleTime], meanGap(numbers)
+	// Frames take 30 µs or more, and a clock that shows the date lies between 1998 and 2096.
+	const shortestGapInMs, earliest, latest = 0.03, 0.9e9, 4e9
+	first := numbers[0]
+	switch {
+	case usual == microseconds && places == 0:
+		return usual, nil
+	case first > earliest*1e3 && first < latest*1e3:
+		return milliseconds, nil
+	case first > earliest*1e6 && first < latest*1e6:
+		return microseconds, nil
+	case first > earliest*1e9 && first < latest*1e9:
+		return nanoseconds, nil
+	case l.own && (places > 0 || bytes.ContainsAny(times[0], ".,")):
+		return seconds, nil
+	case places > 0 && (gap < shortestGapInMs || first > earliest && first < latest):
+		return seconds, nil
+	case usual == seconds && (places > 3 || len(numbers) < 20 && gap <= 10 || gap < shortestGapInMs):
+		return seconds, nil
+	}
+	what := fmt.Sprintf("the unit of the times cannot be told (they start at %.30s, about %.3g apart)", times[0], gap)
+	return "", ambiguous(what, "time:s, time:ms, time:us or time:ns")
+}
+
+// meanGap leaves out steps back and the longest hundredth, which are restarts and pauses.
+func meanGap(times []float64) float64 {
+	var gaps []float64
+	for i := 1; i < len(times); i++ {
+		if gap := times[i] - times[i-1]; gap >= 0 {
+			gaps = append(gaps, gap)
+		}
+	}
+	slices.Sort(gaps)
+	gaps = gaps[:len(gaps)-len(gaps)/100]
+	sum := 0.0
+	for _, gap := range gaps {
+		sum += gap
+	}
+	return sum / float64(max(1, len(gaps)))
+}
+
+// parseDate reads a date and a time of day, with any zone; without one it is UTC.
+func parseDate(text []byte, order form) (int64, bool) {
+	end := bytes.IndexAny(text, " T")
+	separator := bytes.IndexAny(text, "-/.")
+	var parts [3]uint32
+	if end < 0 || separator < 0 || !lines.Numbers(parts[:], bytes.TrimSuffix(text[:end], []byte(",")), text[separator]) {
+		return 0, false
+	}
+	year, month, day := parts[0], parts[1], parts[2]
+	switch order {
+	case dayFirst:
+		year, day = day, year
+	case monthFirst:
+		year, month, day = day, year, month
+	}
+	if year < 100 {
+		year += 2000
+	}
+	date, okDate := lines.Date(year, month, day)
+	clock, okClock := parseClock(bytes.TrimSpace(text[end+1:]))
+	return date + clock, okDate && okClock
+}
+
+func parseClock(text []byte) (int64, bool) {
+	end := bytes.IndexFunc(text, func(r rune) bool { return (r < '0' || r > ':') && r != '.' && r != ',' })
+	if end < 0 {
+		return scan.Clock(text)
+	}
+	clock, ok := scan.Clock(text[:end])
+	switch suffix := bytes.TrimSpace(text[end:]); {
+	case scan.Is(suffix, "am"):
+		return clock % (lines.Day / 2), ok
+	case scan.Is(suffix, "pm"):
+		return clock%(lines.Day/2) + lines.Day/2, ok
+	case scan.Is(suffix, "z"), scan.Is(suffix, "utc"):
+		return clock, ok
+	case len(suffix) >= 5 && (suffix[0] == '+' || suffix[0] == '-'):
+		hours, okHours := scan.Decimal(suffix[1:3])
+		minutes, okMinutes := scan.Decimal(bytes.TrimPrefix(suffix[3:], []byte(":")))
+		offset := int64(hours*60+minutes) * 60e9
+		if suffix[0] == '-' {
+			offset = -offset
+		}
+		return clock - offset, ok && okHours && okMinutes && minutes < 60
+	}
+	return 0, false
+}

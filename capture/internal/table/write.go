@@ -1,0 +1,88 @@
+package table
+
+import (
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/canward/canward/can"
+	"github.com/canward/canward/capture/internal/format"
+	"github.com/canward/canward/capture/internal/lines"
+	"github.com/canward/canward/capture/internal/scan"
+)
+
+// NewEncoder writes canward's CSV. A capture without times or labels leaves those cells empty.
+func NewEncoder(w io.Writer, timed, labelled bool) format.Encoder {
+	return &lines.Encoder{
+		To:     w,
+		Header: func(*can.Frame) string { return "timestamp,id,data,label,bus,flags\n" },
+		Bus:    textCell,
+		Line: func(dst []byte, frame *can.Frame, bus string) []byte {
+			if timed && frame.Time%1000 == 0 {
+				dst = scan.AppendSeconds(dst, frame.Time, 6)
+			} else if timed {
+				dst = scan.AppendSeconds(dst, frame.Time, 9)
+			}
+			dst = scan.AppendID(append(dst, ','), frame)
+			dst = append(scan.AppendBytes(append(dst, ','), frame.Payload()), ',')
+			if labelled {
+				dst = append(dst, frame.Label.String()...)
+			}
+			return appendFlags(append(append(append(dst, ','), bus...), ','), frame)
+		},
+	}
+}
+
+// textCell writes a name so that a spreadsheet shows it and does not run it.
+func textCell(name string) string {
+	name = strings.Join(strings.Fields(name), " ")
+	if strings.IndexAny(name, `=+-@'"`) == 0 {
+		name = "'" + name
+	}
+	// A spreadsheet that splits at semicolons pays no heed to quotes within a cell.
+	name = strings.ReplaceAll(name, ";", "_")
+	if strings.ContainsAny(name, `,"`) {
+		return `"` + strings.ReplaceAll(name, `"`, `""`) + `"`
+	}
+	return name
+}
+
+type flagWord struct {
+	word string
+	flag can.Flags
+}
+
+var flagWords = []flagWord{
+	{"extended", can.Extended}, {"fd", can.FD}, {"brs", can.BitRateSwitch}, {"esi", can.ErrorPassive},
+	{"error", can.Error}, {"remote", can.Remote},
+}
+
+// appendFlags writes words such as "extended remote 4"; a digit is the length that a remote frame asks for.
+func appendFlags(dst []byte, frame *can.Frame) []byte {
+	if frame.Flags == 0 {
+		return dst
+	}
+	for _, f := range flagWords {
+		if frame.Is(f.flag) {
+			dst = append(append(dst, f.word...), ' ')
+		}
+	}
+	if frame.Is(can.Remote) && frame.Len > 0 {
+		return append(dst, '0'+min(frame.Len, can.MaxClassicLen))
+	}
+	return dst[:len(dst)-1]
+}
+
+func parseFlags(frame *can.Frame, cell []byte) error {
+	words := scan.NewFields(cell)
+	for word := words.Next(); len(word) > 0; word = words.Next() {
+		if at := slices.IndexFunc(flagWords, func(f flagWord) bool { return scan.Is(word, f.word) }); at >= 0 {
+			frame.Flags |= flagWords[at].flag
+		} else if length, ok := scan.Decimal(word); ok && frame.Is(can.Remote) {
+			scan.SetRemote(frame, length)
+		} else {
+			return scan.Bad("flag", word)
+		}
+	}
+	return nil
+}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/canward/canward/capture"
 	"github.com/canward/canward/internal/console"
 )
 
@@ -100,6 +101,9 @@ func (a *app) exitStatus(command *cobra.Command, err error) int {
 			a.Notef("%s %s", prefix, line)
 			prefix = " "
 		}
+	}
+	if errors.As(err, new(*capture.LineError)) {
+		a.Notef("To go on past such lines, add --skip-bad-lines.")
 	}
 	if errors.As(err, new(usageError)) {
 		a.Notef("Usage: %s\nRun '%s --help' for more.", command.UseLine(), command.CommandPath())

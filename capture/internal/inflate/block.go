@@ -121,8 +121,10 @@ func (w *worker) inflate(dst, src []byte) (written, used int, err error) {
 	}
 	in := bytes.NewReader(src[headerSize:])
 	err = w.flate.(flate.Resetter).Reset(in, nil)
-	for n := 0; err == nil && written < len(dst); written += n {
+	for err == nil && written < len(dst) {
+		var n int
 		n, err = w.flate.Read(dst[written:])
+		written += n
 	}
 	if err == nil {
 		if _, err = io.ReadFull(w.flate, make([]byte, 1)); err == nil {

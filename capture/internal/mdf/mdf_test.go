@@ -77,7 +77,7 @@ func TestCutOffAnywhereInTheData(t *testing.T) {
 		file := s.build(frames)
 		for size := bytes.Index(file, []byte("##DT")); size < len(file); size++ {
 			whole, between := slices.BinarySearch(ends, size)
-			if !between && !(s.unfinalised && size == len(s.build(nil))) {
+			if empty := s.unfinalised && size == len(s.build(nil)); !between && !empty {
 				formattest.Decode(Format, file[:size]).Want(t, frames[:whole], io.ErrUnexpectedEOF)
 			}
 		}
@@ -98,7 +98,7 @@ func TestRefusals(t *testing.T) {
 	packed, listed := style{packed: true}.build(frames), style{blockSize: 500}.build(frames)
 	last := func(file []byte, kind string) int { return bytes.LastIndex(file, []byte("##"+kind)) }
 	first := func(file []byte, kind string) int { return bytes.Index(file, []byte("##"+kind)) }
-	patch := func(file []byte, at, value int) []byte { return formattest.Patched(file, at, pack(int64(value))...) }
+	patch := func(file []byte, at int, value int64) []byte { return formattest.Patched(file, at, pack(value)...) }
 	for _, tc := range []struct {
 		name, reason string
 		file         []byte
@@ -114,8 +114,8 @@ func TestRefusals(t *testing.T) {
 		{"huge record", "record claims", patch(plain, last(plain, "CG")+blockHeader+48+24, 1<<30)},
 		{"channel outside its record", "outside its record", patch(plain, last(plain, "CG")+blockHeader+48+24, 7)},
 		{"huge payload", "claims 1073741824 bytes", patch(apart, last(apart, "SD")+blockHeader, 1<<30)},
-		{"groups in a loop", "loop", patch(plain, first(plain, "DG")+blockHeader, last(plain, "DG"))},
-		{"lists in a loop", "loop", patch(listed, last(listed, "DL")+blockHeader, last(listed, "DL"))},
+		{"groups in a loop", "loop", patch(plain, first(plain, "DG")+blockHeader, int64(last(plain, "DG")))},
+		{"lists in a loop", "loop", patch(listed, last(listed, "DL")+blockHeader, int64(last(listed, "DL")))},
 		{"bomb", "over the limit", patch(packed, last(packed, "DZ")+blockHeader+8, 1<<40)},
 		{"bomb that hides its size", "more than the 76 bytes", patch(packed, last(packed, "DZ")+blockHeader+8, 76)},
 		{"false compressed length", "claims to hold", patch(packed, last(packed, "DZ")+blockHeader+16, 1<<30)},

@@ -72,7 +72,8 @@ func Decode(binary format.Binary, file []byte) (r Result) {
 	var buses format.Buses
 	decoder, err := Open(binary, file, &buses, func(message string) { r.Warnings = append(r.Warnings, message) })
 	dirty := can.Frame{ID: 1, Flags: 0xFF, Label: 1, Data: [can.MaxLen]byte(bytes.Repeat([]byte{0xEE}, can.MaxLen))}
-	for n := 0; err == nil; {
+	for err == nil {
+		var n int
 		batch := slices.Repeat([]can.Frame{dirty}, 37)
 		n, err = decoder.Read(batch)
 		r.Frames = append(r.Frames, batch[:n]...)

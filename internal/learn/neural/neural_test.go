@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/canward/canward/internal/learn"
+	"github.com/canward/canward/internal/learn/learntest"
 )
 
 var architectures = []Architecture{
@@ -61,6 +62,13 @@ func predict(classifier learn.Classifier, rows []float32) []float32 {
 	probabilities := make([]float32, len(rows)/width*classes)
 	classifier.NewPredictor().Predict(probabilities, rows)
 	return probabilities
+}
+
+func TestLearnersKeepTheCommonPromises(t *testing.T) {
+	decode := func(_ string, data []byte) (learn.Classifier, error) { return Decode(data) }
+	for _, kind := range []Kind{DNN, CNN, LSTM} {
+		t.Run(string(kind), learntest.Suite{Learner: Learner{Kind: kind, Epochs: 15}, Decode: decode, ExactAtEveryLevel: true}.Run)
+	}
 }
 
 func TestARowsPredictionIgnoresItsBatch(t *testing.T) {

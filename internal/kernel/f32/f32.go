@@ -12,6 +12,7 @@ import "github.com/canward/canward/internal/kernel"
 type routines struct {
 	lanes, wideColumns int
 	multiplyWide       strip
+	multiplyHalf       strip
 	multiplyNarrow     strip
 	dots               strip
 

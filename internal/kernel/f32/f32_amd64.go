@@ -8,6 +8,9 @@ package f32
 func multiplyWideAVX2(dst *float32, base *float32, a *float32, b *float32, rows int, columns int, depth int, dstStride int, baseStride int, aStride int, aStep int, bStride int)
 
 //go:noescape
+func multiplyHalfAVX2(dst *float32, base *float32, a *float32, b *float32, rows int, columns int, depth int, dstStride int, baseStride int, aStride int, aStep int, bStride int)
+
+//go:noescape
 func multiplyNarrowAVX2(dst *float32, base *float32, a *float32, b *float32, rows int, columns int, depth int, dstStride int, baseStride int, aStride int, aStep int, bStride int)
 
 //go:noescape
@@ -57,6 +60,9 @@ func adamAVX2(weights []float32, mean []float32, square []float32, slope []float
 
 //go:noescape
 func multiplyWideAVX512(dst *float32, base *float32, a *float32, b *float32, rows int, columns int, depth int, dstStride int, baseStride int, aStride int, aStep int, bStride int)
+
+//go:noescape
+func multiplyHalfAVX512(dst *float32, base *float32, a *float32, b *float32, rows int, columns int, depth int, dstStride int, baseStride int, aStride int, aStep int, bStride int)
 
 //go:noescape
 func multiplyNarrowAVX512(dst *float32, base *float32, a *float32, b *float32, rows int, columns int, depth int, dstStride int, baseStride int, aStride int, aStep int, bStride int)

@@ -157,6 +157,162 @@ done1:
 	VZEROUPPER
 	RET
 
+// func multiplyHalfAVX2(dst *float32, base *float32, a *float32, b *float32, rows int, columns int, depth int, dstStride int, baseStride int, aStride int, aStep int, bStride int)
+// Requires: AVX, FMA3
+TEXT ·multiplyHalfAVX2(SB), NOSPLIT, $0-96
+	MOVQ dst+0(FP), AX
+	MOVQ base+8(FP), CX
+	MOVQ a+16(FP), DX
+	MOVQ rows+32(FP), BX
+	MOVQ aStride+72(FP), SI
+	LEAQ (SI)(SI*2), DI
+
+tile8:
+	CMPQ    BX, $0x08
+	JL      done8
+	VMOVUPS (CX), Y0
+	ADDQ    baseStride+64(FP), CX
+	VMOVUPS (CX), Y1
+	ADDQ    baseStride+64(FP), CX
+	VMOVUPS (CX), Y2
+	ADDQ    baseStride+64(FP), CX
+	VMOVUPS (CX), Y3
+	ADDQ    baseStride+64(FP), CX
+	VMOVUPS (CX), Y4
+	ADDQ    baseStride+64(FP), CX
+	VMOVUPS (CX), Y5
+	ADDQ    baseStride+64(FP), CX
+	VMOVUPS (CX), Y6
+	ADDQ    baseStride+64(FP), CX
+	VMOVUPS (CX), Y7
+	ADDQ    baseStride+64(FP), CX
+	MOVQ    DX, R8
+	LEAQ    (DX)(SI*4), R9
+	MOVQ    b+24(FP), R10
+	MOVQ    depth+48(FP), R11
+	MOVQ    aStep+80(FP), R12
+	MOVQ    bStride+88(FP), R13
+
+depth8:
+	VMOVUPS      (R10), Y8
+	VBROADCASTSS (R8), Y9
+	VFMADD231PS  Y8, Y9, Y0
+	VBROADCASTSS (R8)(SI*1), Y9
+	VFMADD231PS  Y8, Y9, Y1
+	VBROADCASTSS (R8)(SI*2), Y9
+	VFMADD231PS  Y8, Y9, Y2
+	VBROADCASTSS (R8)(DI*1), Y9
+	VFMADD231PS  Y8, Y9, Y3
+	VBROADCASTSS (R9), Y9
+	VFMADD231PS  Y8, Y9, Y4
+	VBROADCASTSS (R9)(SI*1), Y9
+	VFMADD231PS  Y8, Y9, Y5
+	VBROADCASTSS (R9)(SI*2), Y9
+	VFMADD231PS  Y8, Y9, Y6
+	VBROADCASTSS (R9)(DI*1), Y9
+	VFMADD231PS  Y8, Y9, Y7
+	ADDQ         R12, R8
+	ADDQ         R12, R9
+	ADDQ         R13, R10
+	DECQ         R11
+	JNZ          depth8
+	VMOVUPS      Y0, (AX)
+	ADDQ         dstStride+56(FP), AX
+	ADDQ         SI, DX
+	VMOVUPS      Y1, (AX)
+	ADDQ         dstStride+56(FP), AX
+	ADDQ         SI, DX
+	VMOVUPS      Y2, (AX)
+	ADDQ         dstStride+56(FP), AX
+	ADDQ         SI, DX
+	VMOVUPS      Y3, (AX)
+	ADDQ         dstStride+56(FP), AX
+	ADDQ         SI, DX
+	VMOVUPS      Y4, (AX)
+	ADDQ         dstStride+56(FP), AX
+	ADDQ         SI, DX
+	VMOVUPS      Y5, (AX)
+	ADDQ         dstStride+56(FP), AX
+	ADDQ         SI, DX
+	VMOVUPS      Y6, (AX)
+	ADDQ         dstStride+56(FP), AX
+	ADDQ         SI, DX
+	VMOVUPS      Y7, (AX)
+	ADDQ         dstStride+56(FP), AX
+	ADDQ         SI, DX
+	SUBQ         $0x08, BX
+	JMP          tile8
+
+done8:
+tile3:
+	CMPQ    BX, $0x03
+	JL      done3
+	VMOVUPS (CX), Y0
+	ADDQ    baseStride+64(FP), CX
+	VMOVUPS (CX), Y1
+	ADDQ    baseStride+64(FP), CX
+	VMOVUPS (CX), Y2
+	ADDQ    baseStride+64(FP), CX
+	MOVQ    DX, DI
+	MOVQ    b+24(FP), R8
+	MOVQ    depth+48(FP), R9
+	MOVQ    aStep+80(FP), R10
+	MOVQ    bStride+88(FP), R11
+
+depth3:
+	VMOVUPS      (R8), Y3
+	VBROADCASTSS (DI), Y4
+	VFMADD231PS  Y3, Y4, Y0
+	VBROADCASTSS (DI)(SI*1), Y4
+	VFMADD231PS  Y3, Y4, Y1
+	VBROADCASTSS (DI)(SI*2), Y4
+	VFMADD231PS  Y3, Y4, Y2
+	ADDQ         R10, DI
+	ADDQ         R11, R8
+	DECQ         R9
+	JNZ          depth3
+	VMOVUPS      Y0, (AX)
+	ADDQ         dstStride+56(FP), AX
+	ADDQ         SI, DX
+	VMOVUPS      Y1, (AX)
+	ADDQ         dstStride+56(FP), AX
+	ADDQ         SI, DX
+	VMOVUPS      Y2, (AX)
+	ADDQ         dstStride+56(FP), AX
+	ADDQ         SI, DX
+	SUBQ         $0x03, BX
+	JMP          tile3
+
+done3:
+tile1:
+	CMPQ    BX, $0x01
+	JL      done1
+	VMOVUPS (CX), Y0
+	ADDQ    baseStride+64(FP), CX
+	MOVQ    DX, DI
+	MOVQ    b+24(FP), R8
+	MOVQ    depth+48(FP), R9
+	MOVQ    aStep+80(FP), R10
+	MOVQ    bStride+88(FP), R11
+
+depth1:
+	VMOVUPS      (R8), Y1
+	VBROADCASTSS (DI), Y2
+	VFMADD231PS  Y1, Y2, Y0
+	ADDQ         R10, DI
+	ADDQ         R11, R8
+	DECQ         R9
+	JNZ          depth1
+	VMOVUPS      Y0, (AX)
+	ADDQ         dstStride+56(FP), AX
+	ADDQ         SI, DX
+	SUBQ         $0x01, BX
+	JMP          tile1
+
+done1:
+	VZEROUPPER
+	RET
+
 // func multiplyNarrowAVX2(dst *float32, base *float32, a *float32, b *float32, rows int, columns int, depth int, dstStride int, baseStride int, aStride int, aStep int, bStride int)
 // Requires: AVX, AVX2, FMA3
 TEXT ·multiplyNarrowAVX2(SB), NOSPLIT, $0-96
@@ -1516,6 +1672,201 @@ depth1:
 	VMOVUPS      Z1, 64(AX)
 	VMOVUPS      Z2, 128(AX)
 	VMOVUPS      Z3, 192(AX)
+	ADDQ         dstStride+56(FP), AX
+	ADDQ         SI, DX
+	SUBQ         $0x01, BX
+	JMP          tile1
+
+done1:
+	VZEROUPPER
+	RET
+
+// func multiplyHalfAVX512(dst *float32, base *float32, a *float32, b *float32, rows int, columns int, depth int, dstStride int, baseStride int, aStride int, aStep int, bStride int)
+// Requires: AVX, AVX512F
+TEXT ·multiplyHalfAVX512(SB), NOSPLIT, $0-96
+	MOVQ dst+0(FP), AX
+	MOVQ base+8(FP), CX
+	MOVQ a+16(FP), DX
+	MOVQ rows+32(FP), BX
+	MOVQ aStride+72(FP), SI
+	LEAQ (SI)(SI*2), DI
+
+tile8:
+	CMPQ    BX, $0x08
+	JL      done8
+	VMOVUPS (CX), Z0
+	VMOVUPS 64(CX), Z1
+	ADDQ    baseStride+64(FP), CX
+	VMOVUPS (CX), Z2
+	VMOVUPS 64(CX), Z3
+	ADDQ    baseStride+64(FP), CX
+	VMOVUPS (CX), Z4
+	VMOVUPS 64(CX), Z5
+	ADDQ    baseStride+64(FP), CX
+	VMOVUPS (CX), Z6
+	VMOVUPS 64(CX), Z7
+	ADDQ    baseStride+64(FP), CX
+	VMOVUPS (CX), Z8
+	VMOVUPS 64(CX), Z9
+	ADDQ    baseStride+64(FP), CX
+	VMOVUPS (CX), Z10
+	VMOVUPS 64(CX), Z11
+	ADDQ    baseStride+64(FP), CX
+	VMOVUPS (CX), Z12
+	VMOVUPS 64(CX), Z13
+	ADDQ    baseStride+64(FP), CX
+	VMOVUPS (CX), Z14
+	VMOVUPS 64(CX), Z15
+	ADDQ    baseStride+64(FP), CX
+	MOVQ    DX, R8
+	LEAQ    (DX)(SI*4), R9
+	MOVQ    b+24(FP), R10
+	MOVQ    depth+48(FP), R11
+	MOVQ    aStep+80(FP), R12
+	MOVQ    bStride+88(FP), R13
+
+depth8:
+	VMOVUPS      (R10), Z16
+	VMOVUPS      64(R10), Z17
+	VBROADCASTSS (R8), Z18
+	VFMADD231PS  Z16, Z18, Z0
+	VFMADD231PS  Z17, Z18, Z1
+	VBROADCASTSS (R8)(SI*1), Z18
+	VFMADD231PS  Z16, Z18, Z2
+	VFMADD231PS  Z17, Z18, Z3
+	VBROADCASTSS (R8)(SI*2), Z18
+	VFMADD231PS  Z16, Z18, Z4
+	VFMADD231PS  Z17, Z18, Z5
+	VBROADCASTSS (R8)(DI*1), Z18
+	VFMADD231PS  Z16, Z18, Z6
+	VFMADD231PS  Z17, Z18, Z7
+	VBROADCASTSS (R9), Z18
+	VFMADD231PS  Z16, Z18, Z8
+	VFMADD231PS  Z17, Z18, Z9
+	VBROADCASTSS (R9)(SI*1), Z18
+	VFMADD231PS  Z16, Z18, Z10
+	VFMADD231PS  Z17, Z18, Z11
+	VBROADCASTSS (R9)(SI*2), Z18
+	VFMADD231PS  Z16, Z18, Z12
+	VFMADD231PS  Z17, Z18, Z13
+	VBROADCASTSS (R9)(DI*1), Z18
+	VFMADD231PS  Z16, Z18, Z14
+	VFMADD231PS  Z17, Z18, Z15
+	ADDQ         R12, R8
+	ADDQ         R12, R9
+	ADDQ         R13, R10
+	DECQ         R11
+	JNZ          depth8
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      Z1, 64(AX)
+	ADDQ         dstStride+56(FP), AX
+	ADDQ         SI, DX
+	VMOVUPS      Z2, (AX)
+	VMOVUPS      Z3, 64(AX)
+	ADDQ         dstStride+56(FP), AX
+	ADDQ         SI, DX
+	VMOVUPS      Z4, (AX)
+	VMOVUPS      Z5, 64(AX)
+	ADDQ         dstStride+56(FP), AX
+	ADDQ         SI, DX
+	VMOVUPS      Z6, (AX)
+	VMOVUPS      Z7, 64(AX)
+	ADDQ         dstStride+56(FP), AX
+	ADDQ         SI, DX
+	VMOVUPS      Z8, (AX)
+	VMOVUPS      Z9, 64(AX)
+	ADDQ         dstStride+56(FP), AX
+	ADDQ         SI, DX
+	VMOVUPS      Z10, (AX)
+	VMOVUPS      Z11, 64(AX)
+	ADDQ         dstStride+56(FP), AX
+	ADDQ         SI, DX
+	VMOVUPS      Z12, (AX)
+	VMOVUPS      Z13, 64(AX)
+	ADDQ         dstStride+56(FP), AX
+	ADDQ         SI, DX
+	VMOVUPS      Z14, (AX)
+	VMOVUPS      Z15, 64(AX)
+	ADDQ         dstStride+56(FP), AX
+	ADDQ         SI, DX
+	SUBQ         $0x08, BX
+	JMP          tile8
+
+done8:
+tile3:
+	CMPQ    BX, $0x03
+	JL      done3
+	VMOVUPS (CX), Z0
+	VMOVUPS 64(CX), Z1
+	ADDQ    baseStride+64(FP), CX
+	VMOVUPS (CX), Z2
+	VMOVUPS 64(CX), Z3
+	ADDQ    baseStride+64(FP), CX
+	VMOVUPS (CX), Z4
+	VMOVUPS 64(CX), Z5
+	ADDQ    baseStride+64(FP), CX
+	MOVQ    DX, DI
+	MOVQ    b+24(FP), R8
+	MOVQ    depth+48(FP), R9
+	MOVQ    aStep+80(FP), R10
+	MOVQ    bStride+88(FP), R11
+
+depth3:
+	VMOVUPS      (R8), Z6
+	VMOVUPS      64(R8), Z7
+	VBROADCASTSS (DI), Z8
+	VFMADD231PS  Z6, Z8, Z0
+	VFMADD231PS  Z7, Z8, Z1
+	VBROADCASTSS (DI)(SI*1), Z8
+	VFMADD231PS  Z6, Z8, Z2
+	VFMADD231PS  Z7, Z8, Z3
+	VBROADCASTSS (DI)(SI*2), Z8
+	VFMADD231PS  Z6, Z8, Z4
+	VFMADD231PS  Z7, Z8, Z5
+	ADDQ         R10, DI
+	ADDQ         R11, R8
+	DECQ         R9
+	JNZ          depth3
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      Z1, 64(AX)
+	ADDQ         dstStride+56(FP), AX
+	ADDQ         SI, DX
+	VMOVUPS      Z2, (AX)
+	VMOVUPS      Z3, 64(AX)
+	ADDQ         dstStride+56(FP), AX
+	ADDQ         SI, DX
+	VMOVUPS      Z4, (AX)
+	VMOVUPS      Z5, 64(AX)
+	ADDQ         dstStride+56(FP), AX
+	ADDQ         SI, DX
+	SUBQ         $0x03, BX
+	JMP          tile3
+
+done3:
+tile1:
+	CMPQ    BX, $0x01
+	JL      done1
+	VMOVUPS (CX), Z0
+	VMOVUPS 64(CX), Z1
+	ADDQ    baseStride+64(FP), CX
+	MOVQ    DX, DI
+	MOVQ    b+24(FP), R8
+	MOVQ    depth+48(FP), R9
+	MOVQ    aStep+80(FP), R10
+	MOVQ    bStride+88(FP), R11
+
+depth1:
+	VMOVUPS      (R8), Z2
+	VMOVUPS      64(R8), Z3
+	VBROADCASTSS (DI), Z4
+	VFMADD231PS  Z2, Z4, Z0
+	VFMADD231PS  Z3, Z4, Z1
+	ADDQ         R10, DI
+	ADDQ         R11, R8
+	DECQ         R9
+	JNZ          depth1
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      Z1, 64(AX)
 	ADDQ         dstStride+56(FP), AX
 	ADDQ         SI, DX
 	SUBQ         $0x01, BX

@@ -77,7 +77,7 @@ func TestElementwiseRoutinesMatchTheirTwins(t *testing.T) {
 func TestProductsMatchTheirTwins(t *testing.T) {
 	const stride = 90
 	kerneltest.EachLevel(t, func(t *testing.T) {
-		for _, size := range []Size{{1, 1, 1}, {2, 3, 5}, {3, 64, 4}, {7, 67, 3}, {13, 33, 2}, {21, 85, 5}} {
+		for _, size := range []Size{{1, 1, 1}, {2, 3, 5}, {3, 64, 4}, {7, 67, 3}, {13, 33, 2}, {21, 85, 5}, {12, 45, 3}} {
 			matchTwin(t, stride*stride, func(s [][]float32) {
 				m := func(i int) Matrix { return Matrix{s[i], stride - i} }
 				Multiply(m(0), Repeated(s[3]), m(4), m(5), size)

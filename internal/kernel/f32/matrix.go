@@ -59,8 +59,10 @@ func multiply(dst, base, a Matrix, aStep int, b Matrix, size Size) {
 	level := &levels[kernel.Active]
 	for column := 0; column < size.Columns; {
 		run, width := level.multiplyWide, level.wideColumns
-		if left := size.Columns - column; left < width {
+		if left := size.Columns - column; left < width/2 {
 			run, width = level.multiplyNarrow, min(left, level.lanes)
+		} else if left < width {
+			run, width = level.multiplyHalf, width/2
 		}
 		run(&dst.Data[column], &base.Data[column], &a.Data[0], &b.Data[column], size.Rows, width, size.Depth,
 			dst.Stride*floatSize, base.Stride*floatSize, a.Stride*floatSize, aStep*floatSize, b.Stride*floatSize)

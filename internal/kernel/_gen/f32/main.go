@@ -6,8 +6,9 @@ import "github.com/mmcloughlin/avo/build"
 func main() {
 	build.ConstraintExpr("!noasm")
 	for _, set := range []instructionSet{avx2, avx512} {
-		multiply(set, "multiplyWide", set.wideVectors, 4)
-		multiply(set, "multiplyNarrow", 1, 8)
+		multiply(set, "multiplyWide", set.wideVectors*set.lanes, 4)
+		multiply(set, "multiplyHalf", set.wideVectors*set.lanes/2, 8)
+		multiply(set, "multiplyNarrow", anyWidth, 8)
 		dots(set)
 		for _, formula := range formulas {
 			elementwise(set, formula)

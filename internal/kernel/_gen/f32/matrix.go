@@ -19,18 +19,20 @@ type product struct {
 	vectors                               int
 }
 
-// multiply emits dst = base + a·b for a strip that is a number of vectors
-// wide. A strip of one vector may be partly filled.
-func multiply(set instructionSet, name string, vectors, tileRows int) {
+// anyWidth is a strip of one vector, which may be partly filled.
+const anyWidth = 0
+
+// multiply emits dst = base + a·b for a strip of columns.
+func multiply(set instructionSet, name string, columns, tileRows int) {
 	TEXT(name+set.name, NOSPLIT, stripSignature)
 	Pragma("noescape")
 	p := product{
-		instructionSet: set, vectors: vectors,
+		instructionSet: set, vectors: max(1, columns/set.lanes),
 		dst: loadArgument("dst"), base: loadArgument("base"), a: loadArgument("a"),
 		rows: loadArgument("rows"), aStride: loadArgument("aStride"), aStride3: GP64(),
 	}
 	LEAQ(Mem{Base: p.aStride, Index: p.aStride, Scale: 2}, p.aStride3)
-	if vectors == 1 {
+	if columns == anyWidth {
 		p.mask = set.firstLanes(loadArgument("columns"))
 	}
 	for _, height := range []int{tileRows, 3, 1} {

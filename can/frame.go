@@ -78,6 +78,14 @@ func (k Key) ID() uint32 { return uint32(k) & MaxExtendedID }
 // Extended reports whether the ID has 29 bits.
 func (k Key) Extended() bool { return k&keyExtended != 0 }
 
+// Priority orders IDs of both widths as arbitration does: the lower wins the bus.
+func (k Key) Priority() uint32 {
+	if k.Extended() {
+		return k.ID()<<1 | 1
+	}
+	return k.ID() << 19
+}
+
 // String returns the ID as candump writes it: three hex digits, or eight if extended.
 func (k Key) String() string {
 	if k.Extended() {

@@ -1,0 +1,71 @@
+package profile
+
+import (
+	"slices"
+	"time"
+)
+
+const (
+	minPeriod = 100 * time.Microsecond
+	// eventPeriod stands in for the period of a message that has none.
+	eventPeriod  = 100 * time.Millisecond
+	minIntervals = 4
+)
+
+// learnTiming takes the intervals between one ID's frames, in order.
+func learnTiming(intervals []time.Duration) Timing {
+	timing := Timing{Period: eventPeriod, Intervals: int64(len(intervals))}
+	if len(intervals) < minIntervals {
+		return timing
+	}
+	// Single intervals shrug off extra frames; spans shrug off a logger that batches.
+	period, share := typical(intervals, 10)
+	if share < 0.7 {
+		period, share = typical(spans(intervals), 7)
+	}
+	if timing.Periodic = share >= 0.6 && period >= minPeriod && period <= time.Hour; !timing.Periodic {
+		sorted := slices.Sorted(slices.Values(intervals))
+		period = min(max(sorted[len(sorted)/5], 5*time.Millisecond), eventPeriod)
+	}
+	var sum time.Duration
+	for _, interval := range intervals {
+		sum += min((interval - period).Abs(), period/4)
+	}
+	timing.Period, timing.Jitter = period, sum/time.Duration(len(intervals))
+	return timing
+}
+
+// typical returns the mean of the values within 1/tightness of their median, and their share.
+func typical(values []time.Duration, tightness time.Duration) (mean time.Duration, share float64) {
+	median := slices.Sorted(slices.Values(values))[len(values)/2]
+	var sum, count time.Duration
+	for _, value := range values {
+		if (value - median).Abs() <= median/tightness {
+			sum, count = sum+value, count+1
+		}
+	}
+	return sum / count, float64(count) / float64(len(values))
+}
+
+// spans returns the mean interval of each run of frames.
+func spans(intervals []time.Duration) (means []time.Duration) {
+	// Runs of 60 cover whole turns of any pattern of up to six intervals.
+	for run := range slices.Chunk(intervals, min(60, max(2, len(intervals)/8*2))) {
+		var sum time.Duration
+		for _, interval := range run {
+			sum += interval
+		}
+		means = append(means, sum/time.Duration(len(run)))
+	}
+	return means
+}
+
+// merge keeps the timing that rests on more evidence. If the other is faster,
+// calibration notes it as a second rate.
+func (t Timing) merge(other Timing) Timing {
+	if other.Intervals > t.Intervals {
+		t, other = other, t
+	}
+	t.Intervals += other.Intervals
+	return t
+}

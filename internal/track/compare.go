@@ -1,0 +1,173 @@
+package track
+
+import (
+	"math/bits"
+
+	"github.com/canward/canward/can"
+	"github.com/canward/canward/internal/payload"
+	"github.com/canward/canward/internal/profile"
+)
+
+// What each change to a payload costs.
+const (
+	busyBitCost   = 0.1
+	flagCost      = 2   // a quiet bit flipping
+	maxSignalCost = 12  // a jump of eleven usual steps costs half of it
+	maxSurprise   = 48  // beyond this, wilder is no less likely
+	oddLengthCost = 12  // a length never seen
+	newPageCost   = 4   // a multiplexer value never seen
+	badSumCost    = 10  // a wrong checksum
+	armingStreak  = 8   // frames for which a counter or checksum must hold in this capture before it is relied on
+	plausibleCost = 1.0 // a counter that is right only if frames were lost, or extras genuine
+)
+
+type countFit uint8
+
+const (
+	countUnknown countFit = iota
+	countRight
+	countPlausible
+	countSkipped
+	countStuck
+)
+
+var countCosts = [...]float32{countPlausible: plausibleCost, countSkipped: 7, countStuck: 9}
+
+type sumFit uint8
+
+const (
+	sumUnknown sumFit = iota
+	sumRight
+	sumWrong
+)
+
+// fit is how well a payload goes on from an earlier one.
+type fit struct {
+	surprise float32
+	jump     float32
+	flips    int
+	count    countFit
+	sum      sumFit
+	evidence Evidence
+}
+
+// partsOf returns the range of a page's parts, which is empty for an unknown page.
+func partsOf(m *profile.Message, page int) (from, to int) {
+	if page < 0 {
+		return 0, 0
+	}
+	from = int(m.Parts.From) + page*m.Words()
+	return from, from + m.Words()
+}
+
+func (t *Tracker) compare(f *fit, m *profile.Message, s *stream, c *candidate, with reference) {
+	if c.Len != m.Len && !m.HasLength(c.Len) {
+		f.surprise += oddLengthCost
+	}
+	if c.page < 0 {
+		f.surprise += newPageCost
+	}
+	sameIdleBytes := true
+	from, to := partsOf(m, c.page)
+	for i := from; i < to; i++ {
+		part, w := &t.bus.Parts[i], &t.words[i]
+		value := payload.Word(&c.Data, uint8(i-from))
+		if diff := (value ^ w.Values[with]) &^ part.Ruled; diff != 0 && w.Epoch == t.Epoch {
+			t.compareWord(f, part, w, value, w.Values[with], float32(c.slot.turns), uint8(i-from))
+		}
+		sameIdleBytes = sameIdleBytes && (value^w.Summed)&^w.Proven == 0
+	}
+	if len(m.Counters) > 0 {
+		if f.count = t.compareCounters(m, s, c, with); s.CountStreak >= armingStreak {
+			f.surprise += countCosts[f.count]
+		} else if f.count >= countSkipped {
+			f.count = countUnknown
+		}
+	}
+	if m.Checksum != nil && c.Len == m.Len {
+		// A checksum may leave out bytes that never moved in training, so a miss counts only while they stay put.
+		if m.Checksum.Matches(&c.Data) {
+			f.sum = sumRight
+		} else if s.SumStreak >= armingStreak && (sameIdleBytes || f.surprise > wildSurprise) {
+			f.sum, f.surprise = sumWrong, f.surprise+badSumCost
+		}
+	}
+	f.surprise = min(f.surprise, maxSurprise)
+}
+
+func (t *Tracker) compareWord(f *fit, part *profile.Part, w *word, value, earlier uint64, turns float32, index uint8) {
+	diff := (value ^ earlier) &^ part.Ruled
+	for i := part.Signals.From; i < part.Signals.To && diff&w.Numeric != 0; i++ {
+		known, state := &t.bus.Signals[i], &t.signals[i]
+		if diff&state.Mask == 0 {
+			continue
+		}
+		steps := float32(known.Distance(known.In(value), known.In(earlier))) / (state.limit(known) * turns)
+		f.surprise += maxSignalCost * steps / (steps + maxSignalCost - 1)
+		if steps > 1 && steps > f.jump {
+			f.jump = steps
+			f.evidence.Signal, f.evidence.Value, f.evidence.Expected = i, known.Value(value), known.Value(earlier)
+		}
+	}
+	diff &^= w.Numeric
+	quiet := diff &^ w.restless(part)
+	f.surprise += float32(busyBitCost * float32(bits.OnesCount64(diff)))
+	if quiet != 0 {
+		if first := uint8(bits.TrailingZeros64(quiet) / 8); f.flips == 0 {
+			f.evidence.Byte, f.evidence.Before = index*8+first, uint8(earlier>>(first*8))
+		}
+		f.flips += bits.OnesCount64(quiet)
+		f.surprise += float32(flagCost * bits.OnesCount64(quiet))
+	}
+}
+
+// compareCounters gives the best fit of any counter: on a parked vehicle, a checksum can pass for a second one.
+func (t *Tracker) compareCounters(m *profile.Message, s *stream, c *candidate, with reference) countFit {
+	best := countStuck
+	for i := range m.Counters {
+		counter := &m.Counters[i]
+		advance, turns := counter.Advance(s.Counts[with][i]&uint8(counter.Max()), uint8(counter.Get(&c.Data))), int(c.slot.turns)
+		if with == rival || !m.Periodic {
+			turns = 1
+		}
+		most := int(c.slot.turns) + int(s.Pending) + 1
+		switch {
+		case advance == turns:
+			return countRight
+		case advance > 0 && advance <= most || advance == 0 && turns >= len(counter.Cycle):
+			best = min(best, countPlausible)
+		case advance != 0:
+			best = min(best, countSkipped)
+		}
+	}
+	return best
+}
+
+// novelBits counts the bits whose value neither training nor the trusted stream has shown.
+func (t *Tracker) novelBits(m *profile.Message, c *candidate) (count float32) {
+	from, to := partsOf(m, c.page)
+	for i := from; i < to; i++ {
+		part := &t.bus.Parts[i]
+		novel := (payload.Word(&c.Data, uint8(i-from)) ^ part.Sample) &^ part.Changed &^ t.words[i].Changed
+		count += float32(bits.OnesCount64(novel))
+	}
+	return count
+}
+
+func blank(frame *can.Frame) bool {
+	for _, value := range frame.Payload() {
+		if value != frame.Data[0] || value != 0 && value != 0xFF {
+			return false
+		}
+	}
+	return true
+}
+
+// noise is the share of possible nibble values that a payload uses, out of the most that it could.
+func noise(frame *can.Frame) float32 {
+	var seen uint16
+	for _, value := range frame.Payload() {
+		seen |= 1<<(value&15) | 1<<(value>>4)
+	}
+	return float32(bits.OnesCount16(seen)) / 16
+}

@@ -1,0 +1,179 @@
+package track
+
+import (
+	"github.com/canward/canward/internal/payload"
+	"github.com/canward/canward/internal/profile"
+)
+
+// A bit that flipped in the trusted stream counts as restless for one to two of these many frames.
+const restlessFrames = 32
+
+// word is what the tracker remembers of one part of a message.
+type word struct {
+	Values [references]uint64
+	// Telltale is the bits in which the recent extras agree with each other and differ from the trusted stream.
+	Telltale      uint64
+	Recent, Older uint64 // bits that flipped in the trusted stream
+	Changed       uint64 // bits in which the trusted stream has differed from the profile's sample
+	Numeric       uint64 // bits of signals
+	Proven        uint64 // bytes that the checksum was seen to cover
+	Summed        uint64 // the value when the checksum was last right
+	Epoch         uint32
+	Frames        uint32
+}
+
+func (w *word) restless(part *profile.Part) uint64 { return part.Busy | w.Recent | w.Older }
+
+// restart makes a frame the start of its stream.
+func (t *Tracker) restart(m *profile.Message, s *stream, c *candidate) {
+	for i := range m.Counters {
+		count := uint8(m.Counters[i].Get(&c.Data))
+		s.Counts[last][i], s.Counts[before][i] = count, count
+	}
+	s.Page = int8(c.page)
+	from, to := partsOf(m, c.page)
+	for i := from; i < to; i++ {
+		t.restartWord(i, payload.Word(&c.Data, uint8(i-from)))
+	}
+}
+
+func (t *Tracker) restartWord(index int, value uint64) {
+	part, w := &t.bus.Parts[index], &t.words[index]
+	w.Values[last], w.Values[before], w.Summed, w.Epoch = value, value, value, t.Epoch
+	w.Proven = payload.WholeBytes(part.Changed)
+	for i := part.Signals.From; i < part.Signals.To; i++ {
+		known := &t.bus.Signals[i]
+		t.signals[i] = signal{Mask: known.Mask(), Value: known.Value(value), Pace: t.signals[i].Pace}
+		w.Numeric |= known.Mask()
+	}
+}
+
+// remember makes a frame the last trusted one. The one that it follows has now
+// stood unchallenged, so its flips are taken as normal.
+func (t *Tracker) remember(m *profile.Message, s *stream, c *candidate) {
+	for i := range m.Counters {
+		s.Counts[before][i], s.Counts[last][i] = s.Counts[last][i], uint8(m.Counters[i].Get(&c.Data))
+	}
+	s.Page, s.Pending = int8(c.page), 0
+	from, to := partsOf(m, c.page)
+	for i := from; i < to; i++ {
+		part, w := &t.bus.Parts[i], &t.words[i]
+		value := payload.Word(&c.Data, uint8(i-from))
+		if w.Epoch != t.Epoch {
+			t.restartWord(i, value)
+			continue
+		}
+		if w.Frames++; w.Frames%restlessFrames == 0 {
+			w.Recent, w.Older = 0, w.Recent
+		}
+		w.Recent |= w.Values[last] ^ w.Values[before]
+		w.Changed |= w.Values[last] ^ part.Sample
+		w.Values[before], w.Values[last] = w.Values[last], value
+		if c.fit.sum == sumRight {
+			w.Summed = value
+		}
+		if part.Signals.From < part.Signals.To {
+			t.moveSignals(part, value)
+		}
+	}
+}
+
+// depose turns the last trusted frame into the rival.
+func (t *Tracker) depose(m *profile.Message, s *stream) {
+	s.Counts[rival], s.Counts[last] = s.Counts[last], s.Counts[before]
+	s.Pending = 0
+	from, to := partsOf(m, int(s.Page))
+	for i := from; i < to; i++ {
+		w := &t.words[i]
+		forged := w.Values[last]
+		w.Values[last] = w.Values[before]
+		w.setRival(&t.bus.Parts[i], forged)
+		t.rewindSignals(&t.bus.Parts[i], w.Values[last])
+	}
+}
+
+// crown turns the rival into the last trusted frame, and the other way round.
+func (t *Tracker) crown(m *profile.Message, s *stream, page int) {
+	s.Counts[rival], s.Counts[last] = s.Counts[last], s.Counts[rival]
+	from, to := partsOf(m, page)
+	for i := from; i < to; i++ {
+		w := &t.words[i]
+		w.Values[rival], w.Values[last], w.Values[before] = w.Values[last], w.Values[rival], w.Values[rival]
+		w.Telltale = w.Values[rival] ^ w.Values[last]
+		t.rewindSignals(&t.bus.Parts[i], w.Values[last])
+	}
+}
+
+func (w *word) setRival(part *profile.Part, value uint64) {
+	differs := (value ^ w.Values[last]) &^ part.Ruled
+	if w.Telltale &= differs &^ (value ^ w.Values[rival]); w.Telltale == 0 {
+		w.Telltale = differs &^ w.restless(part)
+	}
+	w.Values[rival] = value
+}
+
+// noteRival remembers an extra frame. If extras keep copying the trusted
+// payload while another payload also comes, the wrong stream is being trusted.
+func (t *Tracker) noteRival(m *profile.Message, s *stream, c *candidate, echo bool) {
+	if echo && s.Pending > 1 && t.hasTelltale(m, c.page) {
+		if s.Echoes++; s.Echoes >= 3 {
+			s.Echoes = 0
+			t.crown(m, s, c.page)
+			t.contest(m, s)
+		}
+		return
+	}
+	for i := range m.Counters {
+		s.Counts[rival][i] = uint8(m.Counters[i].Get(&c.Data))
+	}
+	s.Rival = digest(c)
+	from, to := partsOf(m, c.page)
+	for i := from; i < to; i++ {
+		t.words[i].setRival(&t.bus.Parts[i], payload.Word(&c.Data, uint8(i-from)))
+	}
+}
+
+func (t *Tracker) hasTelltale(m *profile.Message, page int) bool {
+	from, to := partsOf(m, page)
+	for i := from; i < to; i++ {
+		if t.words[i].Telltale != 0 {
+			return true
+		}
+	}
+	return false
+}
+
+// bearsTelltale reports whether a frame sides with the rival where the rival differs from the trusted stream.
+func (t *Tracker) bearsTelltale(m *profile.Message, c *candidate) (bears bool) {
+	from, to := partsOf(m, c.page)
+	for i := from; i < to; i++ {
+		w := &t.words[i]
+		marks := w.Telltale & (w.Values[rival] ^ w.Values[last])
+		if (payload.Word(&c.Data, uint8(i-from))^w.Values[rival])&marks != 0 {
+			return false
+		}
+		bears = bears || marks != 0
+	}
+	return bears
+}
+
+func (t *Tracker) samePayload(m *profile.Message, c *candidate, as reference) bool {
+	from, to := partsOf(m, c.page)
+	for i := from; i < to; i++ {
+		if payload.Word(&c.Data, uint8(i-from)) != t.words[i].Values[as] {
+			return false
+		}
+	}
+	return true
+}
+
+func (c *candidate) repeats(s *stream) bool { return digest(c) == s.Rival }
+
+// digest tells payloads apart whatever their page.
+func digest(c *candidate) uint64 {
+	sum := uint64(c.Len)
+	for index := range (c.Len + 7) / 8 {
+		sum = sum*0x9E3779B97F4A7C15 + payload.Word(&c.Data, index)
+	}
+	return sum
+}

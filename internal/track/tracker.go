@@ -1,0 +1,169 @@
+// Package track follows the traffic of one bus against its profile. It decides
+// which frames belong to each message's genuine stream, without asking any
+// classifier, and measures how far the others depart from it.
+//
+// Costs are in bits: the less likely a thing is in normal traffic, the more it costs.
+package track
+
+import (
+	"time"
+
+	"github.com/canward/canward/can"
+	"github.com/canward/canward/internal/profile"
+)
+
+const (
+	// A clock that steps back further than this has been restarted.
+	maxStepBack = 100 * time.Millisecond
+	minPause    = 200 * time.Millisecond
+
+	messageFade = 4 * time.Second // how long a message's misdeeds are remembered
+	busFade     = time.Second
+)
+
+// Tracker follows one bus. Its memory is fixed by the profile.
+type Tracker struct {
+	// Deviation and Evidence describe the last frame for which Observe returned true.
+	Deviation Deviation
+	Evidence  Evidence
+	// OnSilence, if set, hears when a message is found to be suppressed, and when it is back.
+	OnSilence func(Silence)
+
+	bus      *profile.Bus
+	index    index
+	pause    time.Duration // a gap in all traffic that is longer is a break
+	beat     time.Duration // the longest gap in all traffic that is normal
+	learning bool          // widen the profile's bounds rather than report what exceeds them
+
+	busState
+	streams   []stream
+	words     []word
+	signals   []signal
+	strangers [strangerSlots]stranger
+}
+
+// busState is what the tracker knows of the bus as a whole.
+type busState struct {
+	Stamp    int64         // the last frame's time
+	Now      time.Duration // a clock that never steps back
+	Busy     time.Duration // a clock that stops while no frames come
+	Woke     time.Duration // when traffic began after the last break
+	Epoch    uint32        // counts breaks; zero before the first frame
+	Broken   bool          // the next frame follows a break
+	Checked  time.Duration // when silences were last looked for, on Busy
+	Overdue  int32         // periodic messages that are late just now
+	Flooded  time.Duration // until when the bus counts as flooded
+	Arrivals level
+	Turmoil  level
+	Upheaval level
+	Wakings  level // known messages that started long after the bus did
+	Protocol level
+	Errors   level
+}
+
+// New returns a tracker that has seen nothing yet.
+func New(bus *profile.Bus) *Tracker {
+	t := &Tracker{
+		bus:     bus,
+		index:   newIndex(bus),
+		streams: make([]stream, len(bus.Messages)),
+		words:   make([]word, len(bus.Parts)),
+		signals: make([]signal, len(bus.Signals)),
+	}
+	fastest := 2 * time.Second
+	for i := range bus.Messages {
+		if m := &bus.Messages[i]; m.Periodic {
+			fastest = min(fastest, m.Period)
+		}
+	}
+	t.beat, t.pause = 2*fastest, max(minPause, 3*fastest)
+	t.Reset()
+	return t
+}
+
+// Reset forgets all traffic.
+func (t *Tracker) Reset() {
+	t.busState = busState{Broken: true}
+	clear(t.streams)
+	clear(t.words)
+	clear(t.signals)
+	clear(t.strangers[:])
+}
+
+// Break says that frames are missing before the next one.
+func (t *Tracker) Break() { t.Broken = true }
+
+// Awake returns how long traffic has run without a break.
+func (t *Tracker) Awake() time.Duration { return t.Now - t.Woke }
+
+// Observe takes the next data or remote frame, and reports whether it departs
+// from the profile further than anything did in training.
+func (t *Tracker) Observe(frame *can.Frame) bool {
+	t.Tick(frame.Time)
+	index := t.index.find(frame)
+	if index < 0 {
+		return t.observeStranger(frame)
+	}
+	m, s := &t.bus.Messages[index], &t.streams[index]
+	if frame.Is(can.Remote) {
+		if !m.Remote {
+			return t.observeStranger(frame)
+		}
+		s.Slack += s.Period // the answer comes out of turn
+		return false
+	}
+	if !m.Periodic && t.excused(frame) {
+		return false
+	}
+	return t.follow(m, s, frame)
+}
+
+// Tick moves the clocks to a frame's time. Observe calls it.
+func (t *Tracker) Tick(stamp int64) {
+	step := time.Duration(stamp - t.Stamp)
+	t.Stamp = stamp
+	if t.Broken || step > t.pause || step < -maxStepBack {
+		t.wake(step)
+		return
+	}
+	step = max(step, 0)
+	t.Now += step
+	if t.Busy += min(step, t.beat); t.Busy-t.Checked >= silenceCheckEvery {
+		t.checkSilences()
+	}
+}
+
+func (t *Tracker) wake(step time.Duration) {
+	if t.Epoch > 0 {
+		t.Now += min(max(step, 0), time.Hour)
+	}
+	t.Epoch++
+	t.Woke, t.Broken = t.Now, false
+	t.forgiveSilences()
+}
+
+// describe starts the Deviation of a frame with what holds for the whole bus.
+func (t *Tracker) describe(frame *can.Frame) *Deviation {
+	t.Deviation, t.Evidence = Deviation{}, Evidence{Signal: -1, Partner: -1}
+	d := &t.Deviation
+	d[Blank], d[Noise] = truth(blank(frame)), noise(frame)
+	d[Priority] = truth(frame.Key().Priority() <= t.index.strongest)
+	d[Arrival] = float32(t.Awake()) / float32(time.Second)
+	d[Arrivals] = t.Arrivals.at(t.Now, busFade)
+	d[Turmoil] = t.Turmoil.at(t.Now, 2*busFade)
+	d[Upheaval] = t.upheaval()
+	return d
+}
+
+func (t *Tracker) upheaval() float32 { return t.Upheaval.at(t.Now, busFade) + float32(t.Overdue) }
+
+// beyond returns how far a value is past its bound. While learning, the bound moves instead.
+func (t *Tracker) beyond(bound *float32, value float32) float32 {
+	if value <= *bound {
+		return 0
+	}
+	if t.learning {
+		*bound = value
+	}
+	return value - *bound
+}

@@ -1,0 +1,61 @@
+package detect
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+)
+
+const stateVersion = 1
+
+// ErrState reports a saved state that is not of this model, or not of this version of canward.
+var ErrState = errors.New("the detector's saved state does not fit")
+
+func (d *Detector) state() []any {
+	state := []any{&d.progress}
+	for _, w := range d.watches {
+		state = append(append(state, w.State()...), &w.recognition, &w.tallies)
+	}
+	return state
+}
+
+// MarshalBinary returns all that the detector remembers. It is mostly zeros, and compresses well.
+func (d *Detector) MarshalBinary() (data []byte, err error) {
+	data = []byte{stateVersion}
+	for _, part := range d.state() {
+		if data, err = binary.Append(data, binary.LittleEndian, part); err != nil {
+			return nil, err
+		}
+	}
+	return data, nil
+}
+
+// UnmarshalBinary makes a new detector of the same model carry on where another
+// stopped. Bus names are not part of the state. After an error, start with a new detector.
+func (d *Detector) UnmarshalBinary(data []byte) error {
+	if len(data) == 0 || data[0] != stateVersion {
+		return fmt.Errorf("%w: it is of another version", ErrState)
+	}
+	data = data[1:]
+	for _, part := range d.state() {
+		used, err := binary.Decode(data, binary.LittleEndian, part)
+		if err != nil {
+			return fmt.Errorf("%w: %w", ErrState, err)
+		}
+		data = data[used:]
+	}
+	if len(data) > 0 {
+		return fmt.Errorf("%w: it is too long", ErrState)
+	}
+	for _, w := range d.watches {
+		if err := w.CheckState(); err != nil {
+			return fmt.Errorf("%w: %w", ErrState, err)
+		}
+		for i := range w.tallies {
+			if w.tallies[i].SuspectCount > maxSuspects {
+				return fmt.Errorf("%w: an alert has too many IDs", ErrState)
+			}
+		}
+	}
+	return nil
+}

@@ -55,7 +55,7 @@ type LearnerSettings struct {
 	Shuffle bool
 
 	// Wrap, if set, replaces the named learner, inside any preparation and tuning.
-	Wrap func(learn.Learner) (learn.Learner, error)
+	Wrap func(learn.Learner) (learn.Learner, error) `json:"-"`
 }
 
 // defaultBoost is the learner of the zero LearnerSettings.

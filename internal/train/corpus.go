@@ -1,0 +1,208 @@
+package train
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"path/filepath"
+	"slices"
+
+	"github.com/canward/canward/can"
+	"github.com/canward/canward/internal/feature"
+	"github.com/canward/canward/internal/profile"
+	"github.com/canward/canward/internal/track"
+)
+
+const (
+	blockFrames  = 1 << 20 // in memory at once while profiling
+	sampleFrames = 1 << 20 // kept for injecting attacks into
+	pieceFrames  = 1 << 17
+)
+
+// corpus reads captures block by block. Each block goes into the profile, and
+// an even sample of pieces stays behind.
+type corpus struct {
+	*trainer
+	earlier *profile.Profile // before this training
+	profile *profile.Profile
+	block   []*run
+	size    int
+	spare   []profile.Stretch // memory of past blocks
+	several bool              // some capture has more than one bus
+	pieces  []piece
+	cut     int // pieces so far
+	random  *rand.Rand
+}
+
+// run is the frames of one bus of one capture that are in the block.
+type run struct {
+	name   string
+	frames profile.Stretch
+}
+
+// piece is a part of the sample. Those with the lowest lots stay.
+type piece struct {
+	bus, order int
+	lot        uint64
+	frames     profile.Stretch
+}
+
+func newCorpus(t *trainer) *corpus {
+	c := &corpus{trainer: t, earlier: new(profile.Profile), random: rand.New(rand.NewPCG(t.Seed, 3))}
+	if t.Update != nil {
+		c.earlier = t.Update.Profile
+	}
+	c.profile, c.several = &profile.Profile{Buses: slices.Clone(c.earlier.Buses)}, len(c.earlier.Buses) > 1
+	return c
+}
+
+func (c *corpus) read(ctx context.Context, source Source) error {
+	var runs [256]*run
+	var clock int64
+	for batch, err := range source.Batches {
+		if err = cmp.Or(err, ctx.Err()); err != nil {
+			return err
+		}
+		for i := range batch {
+			bus := batch[i].Bus
+			if runs[bus] == nil {
+				runs[bus] = c.startRun(source, bus)
+			}
+			r := runs[bus]
+			r.frames = appendFrame(r.frames, &batch[i])
+			if clock += int64(feature.UntimedStep); c.recipe.Untimed {
+				r.frames[len(r.frames)-1].Time = clock
+			}
+			if c.size++; c.size == blockFrames {
+				c.flush()
+				clear(runs[:])
+			}
+		}
+	}
+	if clock == 0 {
+		return fmt.Errorf("%s: no frames to learn from", source.Name)
+	}
+	c.card.Captures = append(c.card.Captures, filepath.Base(source.Name))
+	return nil
+}
+
+// appendFrame grows faster than append does, since frames are large and many.
+func appendFrame(frames profile.Stretch, frame *can.Frame) profile.Stretch {
+	if len(frames) == cap(frames) {
+		frames = slices.Grow(frames, min(3*len(frames)+1024, blockFrames-len(frames)))
+	}
+	return append(frames, *frame)
+}
+
+func (c *corpus) startRun(source Source, bus uint8) *run {
+	r := &run{name: fmt.Sprint("can", bus)}
+	if source.Buses != nil {
+		if names := source.Buses(); int(bus) < len(names) {
+			r.name = names[bus]
+		}
+	}
+	if len(c.spare) > 0 {
+		r.frames, c.spare = c.spare[0][:0], c.spare[1:]
+	}
+	c.several = c.several || bus > 0
+	c.block = append(c.block, r)
+	return r
+}
+
+// busFor takes captures of one bus each to be of the same bus, whatever their interfaces were called.
+func (c *corpus) busFor(name string) int {
+	buses := c.profile.Buses
+	if index := slices.IndexFunc(buses, func(b *profile.Bus) bool { return b.Name == name || !c.several }); index >= 0 {
+		return index
+	}
+	c.profile.Buses = append(buses, &profile.Bus{Name: name})
+	return len(buses)
+}
+
+func (c *corpus) flush() {
+	byBus := map[int][]profile.Stretch{}
+	for _, r := range c.block {
+		index := c.busFor(r.name)
+		byBus[index] = append(byBus[index], r.frames)
+	}
+	c.spare = nil
+	for index, bus := range c.profile.Buses {
+		stretches := byBus[index]
+		if len(stretches) == 0 {
+			continue
+		}
+		c.profile.Buses[index] = c.learnBus(bus, stretches)
+		for _, stretch := range stretches {
+			c.takeLabelled(c.profile.Buses[index], stretch)
+			c.sample(index, stretch)
+		}
+		c.spare = append(c.spare, stretches[len(stretches)-1])
+	}
+	c.block, c.size = nil, 0
+}
+
+func (t *trainer) learnBus(earlier *profile.Bus, stretches []profile.Stretch) *profile.Bus {
+	bus := profile.Learn(earlier, stretches, t.hint)
+	track.Calibrate(bus, stretches)
+	return bus
+}
+
+func (c *corpus) sample(bus int, stretch profile.Stretch) {
+	// Equal parts, so that no piece is a stub.
+	parts := (len(stretch) + pieceFrames - 1) / pieceFrames
+	for frames := range slices.Chunk(stretch, (len(stretch)+parts-1)/parts) {
+		c.cut++
+		c.pieces = append(c.pieces, piece{bus: bus, order: c.cut, lot: c.random.Uint64(), frames: frames})
+	}
+	slices.SortFunc(c.pieces, func(a, b piece) int { return cmp.Compare(a.lot, b.lot) })
+	total := 0
+	c.pieces = slices.DeleteFunc(c.pieces, func(p piece) bool {
+		total += len(p.frames)
+		return total > sampleFrames
+	})
+	for i := range c.pieces {
+		if p := &c.pieces[i]; p.order > c.cut-parts {
+			p.frames = slices.Clone(p.frames)
+		}
+	}
+}
+
+func (c *corpus) finish() error {
+	c.flush()
+	c.spare = nil
+	slices.SortFunc(c.pieces, func(a, b piece) int { return cmp.Compare(a.order, b.order) })
+	for _, bus := range c.profile.Buses {
+		c.card.Frames += bus.Frames
+		c.card.Duration = max(c.card.Duration, bus.Duration)
+	}
+	if c.card.Frames == 0 {
+		return errors.New("the captures hold no normal traffic to learn from")
+	}
+	return nil
+}
+
+// takeLabelled keeps the rows of a stretch as it is. For the deviation set, only
+// those with labelled attacks matter: the rest cannot depart from a profile made of them.
+func (t *trainer) takeLabelled(bus *profile.Bus, stretch profile.Stretch) {
+	if t.recipe.Set == feature.Deviation && !slices.ContainsFunc(stretch, func(f can.Frame) bool { return f.Label != can.Normal }) {
+		return
+	}
+	extractor, heldFrom := feature.NewExtractor(t.recipe, bus), len(stretch)
+	if t.recipe.Set != feature.Deviation {
+		heldFrom -= len(stretch) / 6
+		t.card.HeldOut += stretch[heldFrom:].Duration()
+	}
+	for i := range stretch {
+		frame := &stretch[i]
+		if frame.Is(can.Error) {
+			continue
+		}
+		if row := extractor.Row(frame); row != nil && i >= heldFrom && frame.Label == can.Normal {
+			t.held.offer(row, can.Normal, 1)
+		} else if row != nil {
+			t.rows.offer(row, frame.Label, 1)
+		}
+	}
+}

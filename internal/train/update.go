@@ -1,0 +1,58 @@
+package train
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+)
+
+// inherit takes over the features and settings of the model that is being updated.
+func (t *trainer) inherit(untimed bool) error {
+	old := t.Update
+	if untimed && !old.Features.Untimed {
+		return errors.New("a capture has no timestamps, and the model to update was trained with them")
+	}
+	if wrap := t.Learner.Wrap; t.Learner.isDefault() {
+		if err := json.Unmarshal(old.Card.Settings, &t.Learner); err != nil {
+			return fmt.Errorf("the model's learner settings are damaged: %w", err)
+		}
+		t.Learner.Wrap = wrap
+	}
+	if t.recipe = old.Features; max(t.recipe.Window, 1) != t.Learner.Window() {
+		return errors.New("an update cannot switch to or from the LSTM, whose rows are wider; train a new model")
+	}
+	t.NoInject = t.NoInject || !old.Card.Injected
+	t.card.Captures = slices.Clone(old.Card.Captures)
+	if t.Database == nil {
+		t.Database = old.Database
+	}
+	return nil
+}
+
+func (s LearnerSettings) isDefault() bool {
+	if s.Wrap = nil; s.Balance == "none" {
+		s.Balance = ""
+	}
+	return reflect.ValueOf(s).IsZero()
+}
+
+// recall starts the pool with the rows that the old model kept.
+func (t *trainer) recall() error {
+	if t.Update == nil {
+		return nil
+	}
+	table, err := t.Update.Rows()
+	if err != nil {
+		return err
+	}
+	for i, class := range table.Y {
+		weight := float32(1)
+		if table.Weights != nil {
+			weight = table.Weights[i]
+		}
+		t.rows.offer(table.Row(i), t.Update.Classes[class], weight)
+	}
+	return nil
+}

@@ -13,15 +13,21 @@ import (
 	"golang.org/x/text/transform"
 
 	"github.com/canward/canward/can"
+	"github.com/canward/canward/capture/internal/asc"
+	"github.com/canward/canward/capture/internal/busmaster"
 	"github.com/canward/canward/capture/internal/candump"
+	"github.com/canward/canward/capture/internal/crtd"
 	"github.com/canward/canward/capture/internal/format"
 	"github.com/canward/canward/capture/internal/label"
 	"github.com/canward/canward/capture/internal/lines"
 	"github.com/canward/canward/capture/internal/table"
+	"github.com/canward/canward/capture/internal/trc"
 )
 
 // textFormats are tried in order. Tables come last, since any text might be one.
-var textFormats = []lines.Recogniser{candump.Recognise, table.Recognise}
+var textFormats = []lines.Recogniser{
+	asc.Recognise, trc.Recognise, busmaster.Recognise, candump.Recognise, crtd.Recognise, table.Recognise,
+}
 
 var (
 	errEmpty    = errors.New("the file is empty")

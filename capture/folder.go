@@ -12,10 +12,8 @@ import (
 	"strings"
 
 	"github.com/canward/canward/can"
+	"github.com/canward/canward/capture/internal/lines"
 )
-
-// earliestDate divides clocks that show the date from those that count from a logger's start.
-const earliestDate = 946684800e9 // 2000-01-01
 
 var (
 	// companions are the files that are kept beside logs.
@@ -49,7 +47,7 @@ func listFiles(path string, options Options) (paths []string, size int64, err er
 	slices.SortFunc(parts, func(a, b part) int {
 		return cmp.Or(cmp.Compare(sortName(a.path), sortName(b.path)), cmp.Compare(a.path, b.path))
 	})
-	undated := slices.ContainsFunc(parts, func(p part) bool { return p.start < earliestDate })
+	undated := slices.ContainsFunc(parts, func(p part) bool { return p.start < lines.EarliestDate })
 	numbered := !slices.ContainsFunc(parts, func(p part) bool { return !canedgeName.MatchString(p.path) })
 	if !undated && !numbered {
 		slices.SortStableFunc(parts, func(a, b part) int { return cmp.Compare(a.start, b.start) })
@@ -105,7 +103,7 @@ func startOf(path string, options Options) (int64, error) {
 	start := reader.file.start
 	var first [1]can.Frame
 	if n, _ := reader.Read(first[:]); n == 0 {
-		return earliestDate, nil
+		return lines.EarliestDate, nil
 	}
 	return start + first[0].Time, nil
 }

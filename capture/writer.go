@@ -14,6 +14,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/canward/canward/can"
+	"github.com/canward/canward/capture/internal/asc"
 	"github.com/canward/canward/capture/internal/candump"
 	"github.com/canward/canward/capture/internal/format"
 	"github.com/canward/canward/capture/internal/table"
@@ -50,6 +51,7 @@ func Create(path string, options WriteOptions) (*Writer, error) {
 		return w, nil
 	}
 	encoders := map[string]func(io.Writer) format.Encoder{
+		".asc": asc.NewEncoder,
 		".log": candump.NewEncoder,
 		".csv": func(to io.Writer) format.Encoder { return table.NewEncoder(to, !options.Untimed, !options.Unlabelled) },
 	}

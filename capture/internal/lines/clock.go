@@ -10,6 +10,9 @@ import (
 // Day is the period of a clock that shows the time of day, in nanoseconds.
 const Day = int64(24 * time.Hour)
 
+// EarliestDate divides clocks that show the date from those that count from a logger's start.
+const EarliestDate int64 = 946684800e9 // 2000-01-01
+
 // Dial unwinds a clock that starts again from zero after each Period.
 type Dial struct {
 	Period      int64

@@ -3,6 +3,8 @@ package lines
 import (
 	"bytes"
 	"fmt"
+
+	"github.com/canward/canward/capture/internal/scan"
 )
 
 // SkipTitle returns how many lines above the first frame of a format without a
@@ -11,7 +13,7 @@ import (
 func (s *Sample) SkipTitle(firstFrame int) int {
 	titles := 0
 	for i, line := range s.Lines[:firstFrame] {
-		if mostlyNumbers(line) {
+		if startsWithNumber(line) || mostlyNumbers(line) {
 			firstFrame = i
 			break
 		}
@@ -28,6 +30,13 @@ func (s *Sample) SkipTitle(firstFrame int) int {
 // IsComment reports whether a line starts as comments commonly do.
 func IsComment(line []byte) bool {
 	return bytes.HasPrefix(line, []byte("#")) || bytes.HasPrefix(line, []byte("//"))
+}
+
+// startsWithNumber knows a time with a fraction, in brackets or not.
+func startsWithNumber(line []byte) bool {
+	word := bytes.Trim(scan.NewFields(line).Peek(), "()")
+	_, ok := scan.Time(word, scan.Seconds)
+	return ok && bytes.ContainsAny(word, ".,")
 }
 
 func mostlyNumbers(line []byte) bool {

@@ -1,0 +1,135 @@
+// Package asc reads and writes Vector's ASCII logs.
+package asc
+
+import (
+	"bytes"
+	"errors"
+	"slices"
+
+	"github.com/canward/canward/can"
+	"github.com/canward/canward/capture/internal/lines"
+	"github.com/canward/canward/capture/internal/scan"
+)
+
+// originNote starts the comment in which canward keeps the exact start of a
+// clock that shows the date. The header's date has no zone, and only milliseconds.
+const originNote = "// times count from unix time "
+
+// settings are what the header says of every line.
+type settings struct {
+	hex    bool
+	gaps   bool // each time is the gap since the event before
+	origin int64
+}
+
+// Recognise knows a log by its "base" line or, where that is lost, by a frame.
+func Recognise(sample *lines.Sample) (*lines.Syntax, error) {
+	s := settings{hex: true}
+	syntax := &lines.Syntax{Name: "Vector ASC", Whole: lines.EndsInWholeByte}
+	known := false
+	for i, line := range sample.Top() {
+		fields := scan.NewFields(line)
+		switch first := fields.Next(); {
+		case scan.Is(first, "base") && s.readBase(fields):
+			known, syntax.Skip = true, i
+		case scan.Is(first, "date"):
+			syntax.Start = parseDate(fields)
+		case scan.Starts(line, originNote):
+			s.origin, _ = scan.Time(line[len(originNote):], scan.Seconds)
+		case known && isTime(first):
+			return s.complete(syntax), nil
+		case isTime(first) && (syntax.Start != 0 || hasHexLetters(line)) && s.parser(new(lines.Buses)).Parse(new(can.Frame), line) == nil:
+			syntax.Skip = i
+			return s.complete(syntax), nil
+		}
+	}
+	switch {
+	case !known:
+		return nil, nil
+	case !sample.Final:
+		return nil, lines.ErrNeedMore
+	}
+	return s.complete(syntax), nil
+}
+
+func isTime(word []byte) bool {
+	_, ok := scan.Time(word, scan.Seconds)
+	return ok
+}
+
+// hasHexLetters reports whether a frame's line shows that its base is hex.
+func hasHexLetters(line []byte) bool {
+	return slices.ContainsFunc(bytes.Fields(line), func(word []byte) bool {
+		_, isHex := scan.Hex(word)
+		_, isDecimal := scan.Decimal(word)
+		return len(word) > 1 && isHex && (!isDecimal || word[0] == '0')
+	})
+}
+
+func (s *settings) readBase(fields scan.Fields) bool {
+	base := fields.Next()
+	if !scan.Is(base, "hex") && !scan.Is(base, "dec") {
+		return false
+	}
+	s.hex = scan.Is(base, "hex")
+	s.gaps = scan.Is(fields.Next(), "timestamps") && scan.Is(fields.Next(), "relative")
+	return true
+}
+
+func (s settings) parser(buses *lines.Buses) lines.Parser { return &parser{settings: s, buses: buses} }
+
+func (s settings) complete(syntax *lines.Syntax) *lines.Syntax {
+	if s.origin != 0 {
+		syntax.Start = 0
+	}
+	syntax.InOrder, syntax.NewParser = s.gaps, s.parser
+	if !s.hex {
+		syntax.Whole = nil
+	}
+	return syntax
+}
+
+var months = [12][]string{
+	{"jan"}, {"feb"}, {"mar", "mär", "m\xe4r", "mrz"}, {"apr"}, {"may", "mai"}, {"jun"},
+	{"jul"}, {"aug"}, {"sep"}, {"oct", "okt"}, {"nov"}, {"dec", "dez"},
+}
+
+// parseDate reads "Wed Jun 14 08:12:40 am 2023", in English or German, or returns 0.
+func parseDate(fields scan.Fields) int64 {
+	fields.Next()
+	name := fields.Next()
+	month := slices.IndexFunc(months[:], func(names []string) bool {
+		return slices.ContainsFunc(names, func(prefix string) bool { return scan.Starts(name, prefix) })
+	})
+	day, _ := scan.Decimal(fields.Next())
+	clock, okClock := scan.Clock(fields.Next())
+	word := fields.Next()
+	if scan.Is(word, "am") {
+		clock, word = clock%(lines.Day/2), fields.Next()
+	} else if scan.Is(word, "pm") {
+		clock, word = clock%(lines.Day/2)+lines.Day/2, fields.Next()
+	}
+	year, _ := scan.Decimal(word)
+	if date, ok := lines.Date(year, uint32(month+1), day); ok && okClock {
+		return date + clock
+	}
+	return 0
+}
+
+// parseRemark reads a line that does not start with a time.
+func (p *parser) parseRemark(line []byte) error {
+	fields := scan.NewFields(line)
+	first := fields.Next()
+	switch later := p.settings; {
+	case scan.Is(first, "base") && later.readBase(fields) && later != p.settings:
+		return errors.New("the base or the kind of timestamps changes here; split the file, and read its folder")
+	case lines.IsComment(first):
+		return lines.ErrNoFrame
+	}
+	for _, word := range [...]string{"date", "base", "internal", "no", "begin", "end", "start"} {
+		if scan.Is(first, word) {
+			return lines.ErrNoFrame
+		}
+	}
+	return scan.Bad("time", first)
+}

@@ -1,0 +1,66 @@
+// Package crtd reads the CRTD logs of OVMS and SavvyCAN.
+package crtd
+
+import (
+	"bytes"
+	"fmt"
+
+	"github.com/canward/canward/can"
+	"github.com/canward/canward/capture/internal/lines"
+	"github.com/canward/canward/capture/internal/scan"
+)
+
+// Recognise knows a log by its first frame.
+func Recognise(sample *lines.Sample) (*lines.Syntax, error) {
+	probe := parser{new(lines.Buses)}
+	for i, line := range sample.Top() {
+		if len(line) > 0 && probe.Parse(new(can.Frame), line) == nil {
+			return &lines.Syntax{
+				Name: "CRTD", Skip: sample.SkipTitle(i), OpenEnded: true, Whole: lines.EndsInWholeByte,
+				NewParser: func(buses *lines.Buses) lines.Parser { return parser{buses} },
+			}, nil
+		}
+	}
+	return nil, nil
+}
+
+type parser struct{ buses *lines.Buses }
+
+// Parse reads "166.064 2R11 21A FE 36", in which the bus may be left out.
+func (p parser) Parse(frame *can.Frame, line []byte) (err error) {
+	fields := scan.NewFields(line)
+	word := fields.Next()
+	var ok bool
+	if frame.Time, ok = scan.Time(word, scan.Seconds); !ok {
+		return scan.Bad("time", word)
+	}
+	word = fields.Next()
+	kind := bytes.TrimLeft(word, "0123456789")
+	bus, _ := scan.Decimal(word[:len(word)-len(kind)])
+	extended := scan.Is(kind, "r29") || scan.Is(kind, "t29")
+	if len(kind) == 3 && kind[0]|0x20 == 'c' { // comments, events and statistics
+		return lines.ErrNoFrame
+	} else if !extended && !scan.Is(kind, "r11") && !scan.Is(kind, "t11") {
+		return scan.Bad("type of record", word)
+	}
+	word = fields.Next()
+	id, ok := scan.Hex(word)
+	if !ok {
+		return scan.Bad("identifier", word)
+	}
+	if err := scan.SetID(frame, id, extended); err != nil {
+		return err
+	}
+	length := uint32(0)
+	for rest := fields; len(rest.Next()) > 0; {
+		length++
+	}
+	if length > can.MaxClassicLen {
+		return fmt.Errorf("%d data bytes in a classic frame", length)
+	}
+	if err := fields.Payload(frame, length, true); err != nil {
+		return err
+	}
+	frame.Bus, err = p.buses.FromOne(bus)
+	return err
+}

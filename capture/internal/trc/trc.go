@@ -1,0 +1,201 @@
+// Package trc reads PEAK's trace files, versions 1.0 to 2.1.
+package trc
+
+import (
+	"bytes"
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/canward/canward/can"
+	"github.com/canward/canward/capture/internal/format"
+	"github.com/canward/canward/capture/internal/lines"
+	"github.com/canward/canward/capture/internal/scan"
+)
+
+// versions gives each version's columns in the letters of $COLUMNS: Number,
+// Offset, Type, Bus, ID, direction, Reserved, length or DLC code (L), and Data.
+var versions = map[string]string{
+	"1.0": "NOILD", "1.1": "NOTILD", "1.2": "NOBTILD", "1.3": "NOBTIRLD", "2.0": "NOTIdlD", "2.1": "NOTBIdRLD",
+}
+
+type header struct {
+	columns string
+	start   int64
+}
+
+// Recognise knows a trace by its version line or, for 1.0, by a numbered frame under comments.
+func Recognise(sample *lines.Sample) (*lines.Syntax, error) {
+	var h header
+	firstComment := -1
+	syntax := func() *lines.Syntax {
+		return &lines.Syntax{
+			Name: "PEAK TRC", Skip: firstComment, Whole: lines.EndsInWholeByte,
+			NewParser: func(buses *lines.Buses) lines.Parser { return &parser{h, buses} },
+		}
+	}
+	for i, line := range sample.Top() {
+		switch {
+		case len(line) == 0:
+		case line[0] == ';':
+			if firstComment < 0 {
+				firstComment = i
+			}
+			if err := h.read(string(line[1:])); err != nil {
+				return nil, err
+			}
+		case h.columns != "":
+			return syntax(), nil
+		case firstComment >= 0 && bytes.HasSuffix(scan.NewFields(line).Peek(), []byte(")")):
+			for _, version := range []string{"1.0", "1.1"} {
+				h.columns = versions[version]
+				if (&parser{h, new(lines.Buses)}).Parse(new(can.Frame), line) == nil {
+					return syntax(), nil
+				}
+			}
+			h.columns = ""
+		}
+	}
+	switch {
+	case h.columns == "":
+		return nil, nil
+	case !sample.Final:
+		return nil, lines.ErrNeedMore
+	}
+	return syntax(), nil
+}
+
+func (h *header) read(comment string) error {
+	key, value, _ := strings.Cut(comment, "=")
+	value = strings.TrimSpace(value)
+	switch strings.ToUpper(strings.TrimSpace(key)) {
+	case "$FILEVERSION":
+		if h.columns = versions[strings.Replace(value, ",", ".", 1)]; h.columns == "" {
+			return fmt.Errorf("PEAK TRC version %.20q is not read; save it as version 2.1 with PEAK-Converter", value)
+		}
+	case "$STARTTIME":
+		const unixEpoch = 25569 // in days since 1899-12-30
+		days, err := strconv.ParseFloat(strings.Replace(value, ",", ".", 1), 64)
+		if err != nil || !(days >= 0 && days < 1e5) {
+			return scan.Bad("$STARTTIME", []byte(value))
+		}
+		if days > unixEpoch {
+			h.start = int64(math.Round((days-unixEpoch)*86400e6)) * 1e3
+		}
+	case "$COLUMNS":
+		columns := strings.NewReplacer(",", "", ";", "", " ", "").Replace(value)
+		if strings.EqualFold(columns, h.columns) {
+			return nil
+		}
+		if h.columns = columns; !strings.HasSuffix(columns, "D") || !strings.Contains(columns, "O") ||
+			!strings.Contains(columns, "I") || !strings.ContainsAny(columns, "lL") {
+			return scan.Bad("$COLUMNS", []byte(value))
+		}
+	}
+	return nil
+}
+
+type parser struct {
+	header
+	buses *lines.Buses
+}
+
+func (p *parser) Parse(frame *can.Frame, line []byte) (err error) {
+	if line[0] == ';' {
+		return lines.ErrNoFrame
+	}
+	fields := scan.NewFields(line)
+	bus, length := uint32(1), uint32(0)
+	for _, column := range []byte(p.columns[:len(p.columns)-1]) {
+		word, ok := fields.Next(), true
+		switch {
+		case column == 'O':
+			frame.Time, ok = scan.Time(word, scan.Milliseconds)
+			frame.Time += p.start
+		case column == 'T':
+			err = parseType(frame, word)
+		case column == 'B':
+			bus, ok = scan.Decimal(word)
+			ok = ok || frame.Is(can.Error)
+		case frame.Is(can.Error):
+		case column == 'I':
+			err = parseID(frame, word)
+		case column == 'l':
+			length, ok = scan.Decimal(word)
+		case column == 'L':
+			length, ok = scan.Decimal(word)
+			length, ok = uint32(format.LengthOf(uint8(length), frame.Is(can.FD))), ok && length <= 15
+		}
+		if err != nil {
+			return err
+		} else if !ok {
+			return scan.Bad(columnNames[column], word)
+		}
+	}
+	if err := parseData(frame, &fields, length); err != nil {
+		return err
+	}
+	frame.Bus, err = p.buses.FromOne(bus)
+	return err
+}
+
+var columnNames = map[byte]string{'O': "time offset", 'B': "bus", 'l': "length", 'L': "DLC"}
+
+func parseType(frame *can.Frame, word []byte) error {
+	var kind [2]byte
+	if len(word) == len(kind) {
+		kind = [2]byte{word[0] &^ 0x20, word[1] &^ 0x20}
+	}
+	switch string(kind[:]) {
+	case "DT", "RX", "TX":
+	case "FD":
+		frame.Flags = can.FD
+	case "FB":
+		frame.Flags = can.FD | can.BitRateSwitch
+	case "FE":
+		frame.Flags = can.FD | can.ErrorPassive
+	case "BI":
+		frame.Flags = can.FD | can.BitRateSwitch | can.ErrorPassive
+	case "RR":
+		frame.Flags = can.Remote
+	case "ER":
+		frame.Flags = can.Error
+	case "ST", "EC", "EV":
+		return lines.ErrNoFrame
+	default:
+		if scan.Is(word, "warng") {
+			return lines.ErrNoFrame
+		} else if !scan.Is(word, "error") {
+			return scan.Bad("type of message", word)
+		}
+		frame.Flags = can.Error
+	}
+	return nil
+}
+
+func parseID(frame *can.Frame, word []byte) error {
+	const status = 0xFFFFFFFF
+	id, ok := scan.Hex(word)
+	switch {
+	case !ok:
+		return scan.Bad("identifier", word)
+	case id == status:
+		return lines.ErrNoFrame
+	}
+	return scan.SetID(frame, id, len(word) > 4)
+}
+
+func parseData(frame *can.Frame, fields *scan.Fields, length uint32) error {
+	switch first := fields.Peek(); {
+	case frame.Is(can.Error) || scan.Is(first, "error"):
+		format.BusError(frame, format.UnknownError)
+	case frame.Is(can.Remote) || scan.Is(first, "rtr"):
+		scan.SetRemote(frame, length)
+	case length > can.MaxClassicLen && !frame.Is(can.FD):
+		return fmt.Errorf("length %d in a classic frame", length)
+	default:
+		return fields.Payload(frame, length, true)
+	}
+	return nil
+}

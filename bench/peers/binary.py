@@ -61,16 +61,16 @@ def write_pcapng(path, samples):
             out.write(block(6, packet + struct.pack(">IB3x8s", ident, len(data), data)))
 
 
-def write_mdf(path, samples, compression=0):
-    """Write one sorted group with a 64-byte payload field, as python-can does."""
+def write_mdf(path, samples, compression=0, width=64):
+    """Write one sorted group with a payload field of fixed width; python-can's is 64 bytes."""
     import numpy as np
     from asammdf import MDF, Signal
 
-    members = [("BusChannel", "u1"), ("ID", "<u4"), ("IDE", "u1"), ("DLC", "u1"), ("DataLength", "u1"), ("DataBytes", "(64,)u1"), ("EDL", "u1")]
+    members = [("BusChannel", "u1"), ("ID", "<u4"), ("IDE", "u1"), ("DLC", "u1"), ("DataLength", "u1"), ("DataBytes", f"({width},)u1"), ("EDL", "u1")]
     times, records = [], bytearray()
     for at, ident, data in traffic(samples):
         times.append(at)
-        records += struct.pack("<BIBBB64sB", 1, ident, 0, len(data), len(data), data, 0)
+        records += struct.pack(f"<BIBBB{width}sB", 1, ident, 0, len(data), len(data), data, 0)
     frames = np.frombuffer(records, [("CAN_DataFrame." + name, kind) for name, kind in members])
     mdf = MDF(version="4.10")
     mdf.append(Signal(name="CAN_DataFrame", samples=frames, timestamps=np.array(times)))
@@ -109,6 +109,7 @@ def read_with_tshark(path):
 JOBS = {
     "blf": ("traffic.blf", write_blf, "python-can", read_with_python_can),
     "mdf4": ("plain.mf4", write_mdf, "asammdf", read_with_asammdf),
+    "mdf4-narrow": ("narrow.mf4", lambda *args: write_mdf(*args, width=8), "asammdf", read_with_asammdf),
     "mdf4-compressed": ("compressed.mf4", lambda *args: write_mdf(*args, compression=2), "asammdf", read_with_asammdf),
     "mdf4-canedge": ("canedge.mf4", write_canedge, "asammdf", read_with_asammdf),
     "pcapng": ("traffic.pcapng", write_pcapng, "tshark", read_with_tshark),

@@ -127,7 +127,8 @@ func (f *file) readConversion(channel block) (kind uint8, parameters []float64) 
 // clock is the channel that holds a record's time.
 type clock struct {
 	field
-	float, signed bool
+	float         bool
+	signBit       uint64  // of a signed integer
 	scale, offset float64 // to nanoseconds
 }
 
@@ -135,7 +136,9 @@ func (f *file) readClock(b block, recordSize int) clock {
 	c := f.readChannel(b)
 	time := clock{field: f.bitsOf(c, recordSize), scale: 1e9}
 	time.float = c.dataType == floatLittle || c.dataType == floatBig
-	time.signed = c.dataType == signedLittle || c.dataType == signedBig
+	if c.dataType == signedLittle || c.dataType == signedBig {
+		time.signBit = time.mask ^ time.mask>>1
+	}
 	if c.bits == 0 || c.dataType > floatBig || time.float && c.bits != 32 && c.bits != 64 {
 		f.fail(b.at, "the time channel is not a number")
 	}
@@ -151,19 +154,18 @@ func (f *file) readClock(b block, recordSize int) clock {
 	return time
 }
 
-// nanoseconds fails for what is no number, or lies centuries from the start.
-func (c *clock) nanoseconds(record []byte) (int64, bool) {
-	var value float64
-	switch raw := c.get(record); {
+func (c *clock) value(raw uint64) float64 {
+	switch {
 	case c.float && c.mask == math.MaxUint64:
-		value = math.Float64frombits(raw)
+		return math.Float64frombits(raw)
 	case c.float:
-		value = float64(math.Float32frombits(uint32(raw)))
-	case c.signed && raw > c.mask>>1:
-		value = float64(int64(raw | ^c.mask))
-	default:
-		value = float64(raw)
+		return float64(math.Float32frombits(uint32(raw)))
 	}
+	return float64(int64(raw^c.signBit) - int64(c.signBit))
+}
+
+// nanoseconds fails for what is no number, or lies centuries from the start.
+func (c *clock) nanoseconds(value float64) (int64, bool) {
 	value = math.RoundToEven(value*c.scale + c.offset)
-	return int64(value), math.Abs(value) < 1<<62
+	return int64(value), value > -1<<62 && value < 1<<62
 }

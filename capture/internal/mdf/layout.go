@@ -38,6 +38,7 @@ type layout struct {
 
 	bus, id, extended, dlc, length, fd, brs, esi, cause field
 
+	plain                  bool // data frames with a length, and room for a classic payload in the record
 	hasPayload             bool
 	payloadAt, payloadSize int       // in the record
 	payloadOffset          field     // present if the payloads are kept elsewhere:
@@ -71,6 +72,7 @@ func (f *file) readLayout(b block, start int64) *layout {
 		f.fail(b.at, "CAN frames have no DataBytes channel, or neither DataLength nor DLC")
 	default:
 		l.time = f.readClock(master, l.size)
+		l.plain = l.kind == dataFrame && l.length.present && !l.payloadOffset.present && l.payloadSize >= can.MaxClassicLen
 	}
 	return l
 }

@@ -170,10 +170,16 @@ func (m *merger) deliver(dst []can.Frame) (n int, err error) {
 		m.warned = true
 	}
 	m.delivered, m.lastTime = true, ready[len(ready)-1].Time
-	for i := range copy(dst, ready) {
-		if dst[i].Bus, err = m.channels.Bus(uint16(dst[i].Bus)); err != nil {
-			return i, err
+	channel, bus := -1, uint8(0)
+	for i := range ready {
+		if int(ready[i].Bus) != channel {
+			channel = int(ready[i].Bus)
+			if bus, err = m.channels.Bus(uint16(channel)); err != nil {
+				return i, err
+			}
 		}
+		dst[i] = ready[i]
+		dst[i].Bus = bus
 	}
 	if head.next += len(ready); head.next < len(head.run) {
 		head.time = head.run[head.next].Time

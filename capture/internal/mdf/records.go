@@ -75,6 +75,18 @@ func (r *records) next() (l *layout, record []byte, err error) {
 	return l, record, err
 }
 
+// nextAlike is next, but where the group is sorted it returns up to limit records at once.
+func (r *records) nextAlike(limit int) (l *layout, records []byte, err error) {
+	if r.idSize == 0 {
+		l = r.small[0]
+		if size := min(limit, (len(r.in.Data)-slack)/l.size) * l.size; size > 0 {
+			records, r.in.Data = r.in.Data[:size], r.in.Data[size:]
+			return l, records, nil
+		}
+	}
+	return r.next()
+}
+
 func (r *records) takeSlowly(header, size int) ([]byte, error) {
 	if size > maxFrameRecord {
 		return nil, r.in.Skip(header + size)

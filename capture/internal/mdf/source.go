@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/canward/canward/can"
-	"github.com/canward/canward/capture/internal/format"
 )
 
 // maxDisorder is how far back in time the records of a single layout may step.
@@ -37,15 +36,14 @@ func (s *source) readRun(dst []can.Frame) (run []can.Frame, floor int64, err err
 	}
 	run = dst[:s.runSize]
 	for n := 0; n < len(run); {
-		l, record, err := s.records.next()
+		l, records, err := s.records.nextAlike(len(run) - n)
 		if err != nil && s.endsInPadding(err) {
 			err = io.EOF
 		}
 		if err == nil && l.holdsFrames() {
-			if err = s.decode(&run[n], l, record); err == nil {
-				n++
-				s.frames++
-			}
+			var decoded int
+			decoded, err = s.decode(run[n:], l, records)
+			n, s.frames = n+decoded, s.frames+uint64(decoded)
 		}
 		if err != nil {
 			return run[:n], 0, s.explain(err)
@@ -84,7 +82,7 @@ func (s *source) survey() {
 		if left--; left < 0 {
 			s.earliest, left = append(s.earliest, math.MaxInt64), s.runSize-1
 		}
-		if time, ok := l.time.nanoseconds(record); ok {
+		if time, ok := l.time.nanoseconds(l.time.value(l.time.get(record))); ok {
 			last := &s.earliest[len(s.earliest)-1]
 			*last = min(*last, l.start+time)
 		}
@@ -125,64 +123,6 @@ func (s *source) endsInPadding(err error) bool {
 
 func (s *source) isOnePlainBlock() bool {
 	return s.file.block(s.group.data, dataKinds...).kind == "DT"
-}
-
-func (s *source) decode(f *can.Frame, l *layout, record []byte) error {
-	time, ok := l.time.nanoseconds(record)
-	channel := l.bus.get(record)
-	if !ok || channel > math.MaxUint8 {
-		return errors.New("a frame's time or bus channel is out of range")
-	}
-	*f = can.Frame{}
-	f.Time, f.Bus = l.start+time, uint8(channel)
-	if l.kind == errorFrame {
-		format.BusError(f, format.Cause(l.cause.get(record)))
-		return nil
-	}
-	if format.SetID(f, uint32(l.id.get(record))); l.extended.get(record) != 0 {
-		f.Flags |= can.Extended
-	}
-	length := l.length.get(record)
-	if l.kind == remoteFrame {
-		f.Flags, f.Len = f.Flags|can.Remote, uint8(min(max(length, l.dlc.get(record)), can.MaxClassicLen))
-		return nil
-	}
-	if !l.length.present {
-		length = uint64(format.LengthOf(uint8(l.dlc.get(record)), l.fd.present))
-	}
-	if length > can.MaxLen {
-		return fmt.Errorf("a frame claims a payload of %d bytes", length)
-	}
-	f.Len = uint8(min(length, can.MaxClassicLen))
-	if l.isFD(record, length) {
-		format.SetFD(f, uint8(length), l.brs.get(record) != 0, l.esi.get(record) != 0)
-	}
-	if !l.payloadOffset.present {
-		return setPayload(f, record[l.payloadAt:][:l.payloadSize])
-	}
-	if l.payloads == nil {
-		l.payloads = s.openPayloads(l)
-	}
-	return l.payloads.read(f, l.payloadOffset.get(record))
-}
-
-func (l *layout) isFD(record []byte, length uint64) bool {
-	if l.fd.present {
-		return l.fd.get(record) != 0
-	}
-	return length > can.MaxClassicLen && (l.payloadOffset.present || length <= uint64(l.payloadSize))
-}
-
-func setPayload(f *can.Frame, payload []byte) error {
-	switch {
-	case len(payload) < int(f.Len):
-		return fmt.Errorf("a frame claims a payload of %d bytes, but %d are stored", f.Len, len(payload))
-	case f.Len == can.MaxClassicLen:
-		*(*[can.MaxClassicLen]byte)(f.Data[:]) = [can.MaxClassicLen]byte(payload)
-	default:
-		copy(f.Data[:f.Len], payload)
-	}
-	return nil
 }
 
 // payloadLayout returns the layout in this group that holds l's payloads, or nil.

@@ -18,9 +18,9 @@ const (
 // Budget bounds the memory of the Readers of one file, which one goroutine uses.
 type Budget struct{ held, limit int }
 
-// NewBudget returns a budget of 128 MiB to 1 GiB. A large file may have reason
+// NewBudget returns a budget of 96 MiB to 1 GiB. A large file may have reason
 // to keep a block of each of its many buses open; a small one that does is a bomb.
-func NewBudget(fileSize int64) *Budget { return &Budget{limit: int(min(128<<20+8*fileSize, 1<<30))} }
+func NewBudget(fileSize int64) *Budget { return &Budget{limit: int(min(96<<20+8*fileSize, 1<<30))} }
 
 // Reader reads the blocks that a function supplies, unpacked and end to end.
 type Reader struct {

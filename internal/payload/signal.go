@@ -28,6 +28,8 @@ func FindSignals(series Series, word uint8, taken uint64, likely ...Field) (sign
 	if len(changes) < minSignalChanges {
 		return nil
 	}
+	// High bits may have moved only while nobody listened.
+	flipped |= series.Changed()[word]
 	for _, field := range likely {
 		if field.Word == word && field.Mask()&taken == 0 && smooth(changes, field) {
 			signals, taken = append(signals, field), taken|field.Mask()

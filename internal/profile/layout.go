@@ -96,17 +96,21 @@ func (d *draft) replaceSignals(part int, fields []payload.Field, values []uint64
 	d.signals[part], d.origins[part] = signals, origins
 }
 
-// newSignal reads a field as signed if its values then lie closer together.
+// newSignal reads a field as signed if it passes through zero more often than through the middle of its range.
 func newSignal(field payload.Field, values []uint64) Signal {
-	unsigned := Signal{Field: field, Low: math.MaxInt32, High: math.MinInt32}
-	signed := unsigned
-	signed.Signed = true
-	unsigned.cover(&Part{}, values)
-	signed.cover(&Part{}, values)
-	if (signed.High-signed.Low)*5 < (unsigned.High-unsigned.Low)*4 {
-		return signed
+	throughZero, half := 0, field.Max()/2
+	for i := 1; i < len(values); i++ {
+		a, b := field.In(values[i-1]), field.In(values[i])
+		if (a > half) == (b > half) || uint32(field.Distance(a, b)) > half/4 {
+			continue
+		}
+		if max(a, b)-min(a, b) > half {
+			throughZero++
+		} else {
+			throughZero--
+		}
 	}
-	return unsigned
+	return Signal{Field: field, Signed: throughZero > 1, Low: math.MaxInt32, High: math.MinInt32}
 }
 
 func (s *Signal) cover(part *Part, values []uint64) {

@@ -29,11 +29,11 @@ const (
 )
 
 // trust takes a frame into the genuine stream, and reports whether it deviates all the same.
-func (t *Tracker) trust(m *profile.Message, s *stream, c *candidate, contested bool) bool {
+func (t *Tracker) trust(m *profile.Message, s *stream, c *candidate, disputed bool) bool {
 	t.appear(m, s)
 	s.keepCount(&c.fit)
 	unusual := t.beyond(&m.Usual.Surprise, c.fit.surprise)
-	startling := unusual > 0 && c.fit.surprise > leastSurprise || contested && c.fit.surprise > plainCost
+	startling := unusual > 0 && c.fit.surprise > leastSurprise || disputed
 	var d *Deviation
 	if startling {
 		d = t.describeKnown(m, s, c) // while the earlier payload is still remembered

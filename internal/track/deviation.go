@@ -30,6 +30,9 @@ const (
 	OddLength                     // 1 if the length was never seen
 	Telltale                      // 1 if it has the bits that marked the recent extras
 	Repeats                       // extras in a row with this very payload
+	Rivalled                      // 1 if it has the very payload of the last extra
+	Echo                          // 1 if it has the very payload of the last trusted frame
+	Follows                       // 1 if it comes right behind another ID's extra
 	Unchanged                     // frames since the trusted payload's quiet bits changed
 	Blank                         // 1 if the payload is all zeros or all ones
 	Noise                         // how much the payload looks like random bytes, up to 1

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/canward/canward/can"
+	"github.com/canward/canward/internal/profile"
 )
 
 // A diagnostic tool or a J1939 transfer sends fewer frames a second than this.
@@ -16,6 +17,11 @@ func (t *Tracker) excused(frame *can.Frame) bool {
 		return false
 	}
 	return t.Protocol.add(1, t.Now, busFade) < maxProtocolRate && (t.learning || !t.Fuzzed())
+}
+
+// mayBeProtocol is false for a periodic message on an ID that no standard reserves, whatever its bytes look like.
+func mayBeProtocol(m *profile.Message) bool {
+	return !m.Periodic || m.Key.Extended() || m.Key.ID() >= 0x7DF && m.Key.ID() <= 0x7EF
 }
 
 // Fuzzed reports whether unknown IDs are pouring in, so that a frame may look like anything by chance.
@@ -100,7 +106,6 @@ func ServiceName(id uint8) string {
 }
 
 // Request returns the service of a diagnostic request that changes an ECU, or zero.
-// Ordinary messages on such IDs can look the same, so periodic ones are passed over.
 func (t *Tracker) Request(frame *can.Frame) uint8 {
 	if !isDiagnosticID(frame) || len(frame.Payload()) < 2 {
 		return 0
@@ -109,7 +114,7 @@ func (t *Tracker) Request(frame *can.Frame) uint8 {
 	if !ok || len(message) < 2 || ServiceName(message[0]) == "" || message[0] == 0x10 && message[1]&0x7F != 2 {
 		return 0
 	}
-	if index := t.index.find(frame); index >= 0 && t.bus.Messages[index].Periodic && frame.ID&^0xF != 0x7E0 && frame.ID != 0x7DF && !frame.Is(can.Extended) {
+	if index := t.index.find(frame); index >= 0 && !mayBeProtocol(&t.bus.Messages[index]) {
 		return 0
 	}
 	return message[0]

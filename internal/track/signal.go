@@ -78,8 +78,10 @@ func (t *Tracker) judgeSignals(lapse *signalLapse, m *profile.Message, s *stream
 		return false
 	}
 	thorough := s.Lapsing || s.Frames%linkCheckEvery == 0 || m.Period > 30*time.Millisecond || m.Multiplexer != nil || t.learning
+	anyMoved := false
 	for i := t.bus.Parts[from].Signals.From; i < t.bus.Parts[to-1].Signals.To; i++ {
 		known, state := &t.bus.Signals[i], &t.signals[i]
+		anyMoved = anyMoved || state.Still == 0
 		if state.Still > 0 && !resting(known, state) {
 			t.judgeStandstill(lapse, i)
 		}
@@ -87,8 +89,8 @@ func (t *Tracker) judgeSignals(lapse *signalLapse, m *profile.Message, s *stream
 			t.judgeParting(lapse, i)
 		}
 	}
-	// One signal that stops is a pedal held steady. Several at once, or one that leapt first, is not.
-	return lapse.freeze > 1 && (lapse.frozen > 1 || lapse.leap > 0) || lapse.stall > 1 || lapse.apart > 1
+	// A signal or two that stop are a pedal held steady. A whole busy message, or a signal that leapt first, is not.
+	return lapse.freeze > 1 && (lapse.frozen > 2 && !anyMoved || lapse.leap > 0) || lapse.stall > 1 || lapse.apart > 1
 }
 
 // resting reports whether a value is one that signals stay at: off, invalid, or the commonest.

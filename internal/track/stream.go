@@ -27,6 +27,7 @@ type stream struct {
 	Repeats uint16  // extras in a row with one payload
 	Echoes  uint8   // extras that copied the trusted payload while another was the rival
 	Zigzags uint8   // at a new rate: frames more like the one before last than the last
+	Idle    bool    // the last extra told nothing new, so no event explains it
 	Page    int8    // of the last trusted frame
 	Cost    float32 // of trusting it
 	Rival   uint64  // the digest of the last extra
@@ -88,12 +89,15 @@ func (t *Tracker) follow(m *profile.Message, s *stream, frame *can.Frame) bool {
 			return t.reject(m, s, &c)
 		}
 	}
-	if (s.Pending > 0 && t.contradicts(m, s, &c)) || (s.Period < s.Nominal && t.zigzags(m, s, &c)) {
+	// Rejected frames that only filled turns which would else be empty show no second sender.
+	if (int32(s.Pending) >= c.slot.turns && t.contradicts(m, s, &c)) || (s.Period < s.Nominal && t.zigzags(m, s, &c)) {
 		t.contest(m, s)
 	}
 	s.Cost = cost
 	s.advance(t.Now, &c.slot)
-	return t.trust(m, s, &c, contested)
+	// Among extras, a trusted frame is suspect too, unless it is plainly the next of its stream.
+	disputed := contested && (cost > 1 || c.repeats(s)) || s.Extras.at(t.Now, messageFade) > 2*m.Usual.Extras+20 && c.repeats(s)
+	return t.trust(m, s, &c, disputed)
 }
 
 func (c *candidate) cost(f *fit, timing float32) float32 {
@@ -167,6 +171,9 @@ func (t *Tracker) takesTurn(s *stream, c *candidate, cost float32, contested boo
 
 // contradicts reports whether the frame goes on from the last trusted one as if the extras had never been.
 func (t *Tracker) contradicts(m *profile.Message, s *stream, c *candidate) bool {
+	if s.Idle {
+		return true
+	}
 	var f fit
 	t.compare(&f, m, s, c, rival)
 	return f.surprise > c.fit.surprise+1
@@ -198,6 +205,7 @@ func (t *Tracker) reject(m *profile.Message, s *stream, c *candidate) bool {
 		s.Repeats = 0
 	}
 	t.noteRival(m, s, c, echo)
+	s.Idle = echo && m.Periodic && s.Unchanged >= 2 && s.Even == 0
 	if c.gap < floodInterval && s.Pending > 8 {
 		t.Flooded = t.Now + busFade
 	}
@@ -210,7 +218,7 @@ func (t *Tracker) reject(m *profile.Message, s *stream, c *candidate) bool {
 	d[Extra], d[Unusual], d[Repeats] = 1, unusual, float32(s.Repeats)
 	d[Miscounts], d[Stuck] = truth(c.fit.count >= countSkipped), truth(c.fit.count == countStuck)
 	d[BadChecksums] = truth(c.fit.sum == sumWrong)
-	if c.fit.surprise > wildSurprise/2 || d[Contradictions] > 0.3 {
+	if c.fit.surprise > wildSurprise/2 || d[Contradictions] > 0.3 || s.Idle {
 		t.trouble(s)
 	}
 	return true
@@ -218,6 +226,7 @@ func (t *Tracker) reject(m *profile.Message, s *stream, c *candidate) bool {
 
 // trouble adds to the bus's turmoil. One ID can add only so much, however many frames it has.
 func (t *Tracker) trouble(s *stream) {
+	t.Troubled = t.Now
 	if s.Troubled.at(t.Now, 2*busFade) < 1 {
 		s.Troubled.add(1, t.Now, 2*busFade)
 		t.Turmoil.add(1, t.Now, 2*busFade)
@@ -227,6 +236,9 @@ func (t *Tracker) trouble(s *stream) {
 func (t *Tracker) describeKnown(m *profile.Message, s *stream, c *candidate) *Deviation {
 	d := t.describe(c.Frame)
 	d[Turmoil] = max(0, d[Turmoil]-s.Troubled.at(t.Now, 2*busFade))
+	d[Follows] = truth(t.Troubled > 0 && t.Now-t.Troubled < time.Millisecond && s.Seen-c.gap < t.Troubled)
+	d[Echo] = truth(c.page >= 0 && t.samePayload(m, c, last))
+	d[Rivalled] = truth(c.repeats(s))
 	d[Early] = float32(c.slot.early) / float32(s.Period)
 	d[Mistiming] = c.slot.cost
 	d[Interval], d[Period], d[Periodic] = milliseconds(c.gap), milliseconds(s.Period), truth(m.Periodic)

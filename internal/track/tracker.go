@@ -53,6 +53,7 @@ type busState struct {
 	Checked  time.Duration // when silences were last looked for, on Busy
 	Overdue  int32         // periodic messages that are late just now
 	Flooded  time.Duration // until when the bus counts as flooded
+	Troubled time.Duration // when the last extra that no event explains came
 	Arrivals level
 	Turmoil  level
 	Upheaval level
@@ -112,7 +113,10 @@ func (t *Tracker) Observe(frame *can.Frame) bool {
 		s.Slack += s.Period // the answer comes out of turn
 		return false
 	}
-	if !m.Periodic && t.excused(frame) {
+	if mayBeProtocol(m) && t.excused(frame) {
+		if t.learning {
+			m.Usual.Pauses = true
+		}
 		return false
 	}
 	return t.follow(m, s, frame)

@@ -20,6 +20,8 @@ const (
 
 	// A false alarm costs far more than one missed frame of an attack.
 	harmlessWeight = 8
+	// A genuine frame flagged in the midst of an attack is no false alarm, so it need not clear the threshold's margin.
+	bystanderWeight = 0.35
 	// The first rows of a scene are the hardest and matter most; of the rest, a few will do.
 	firstRows, laterRows = 6, 10
 	// Of a message's rows in real normal traffic, so that one odd message cannot dominate.
@@ -114,13 +116,16 @@ func (a *actor) play(dst *rows, s *stage, class can.Class, random *rand.Rand) {
 		return
 	}
 	var frames []can.Frame
-	weight := float32(1)
+	weight := float32(bystanderWeight)
 	if harmless {
 		frames, weight = scene.Harmless(), harmlessWeight
 	} else {
 		frames = scene.Attack(class)
 	}
 	a.record(s, frames, scene, random)
+	if a.recipe.Set != feature.Deviation {
+		weight = 1
+	}
 	if !s.held {
 		a.kept[0].emit(dst, can.Normal, weight)
 	}

@@ -73,7 +73,7 @@ func isOf(frame *can.Frame, m *profile.Message) bool {
 // genuine returns the target's frames.
 func (s *Scene) genuine() (frames []*can.Frame) {
 	for i := range s.Traffic {
-		if s.isTarget(&s.Traffic[i]) {
+		if s.isTarget(&s.Traffic[i]) && s.Traffic[i].Label == can.Normal {
 			frames = append(frames, &s.Traffic[i])
 		}
 	}

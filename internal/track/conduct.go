@@ -62,8 +62,9 @@ func (t *Tracker) trust(m *profile.Message, s *stream, c *candidate, disputed bo
 	}
 	d[Unusual], d[Miscounts], d[Stuck], d[BadChecksums] = unusual, float32(s.Miscounts), float32(s.Stuck), float32(s.BadChecksums)
 	lapse.describe(d, &t.Evidence)
-	if t.stir(s) {
-		d[Upheaval] = max(0, d[Upheaval]-1)
+	if !disputed {
+		t.stir(s)
+		d[Upheaval] = max(0, t.upheaval()-1)
 	}
 	return true
 }

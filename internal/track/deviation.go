@@ -45,7 +45,7 @@ const (
 	Leap                          // the jump with which a freeze or a parting began
 	Sightings                     // a stranger's frames so far
 	Churn                         // the share of a stranger's bits that flip from frame to frame
-	Arrival                       // seconds after the bus woke that a stranger came, or now
+	Arrival                       // seconds after the bus woke that a stranger came
 	Cohort                        // other messages that started when the stranger did
 	Priority                      // 1 if the ID wins arbitration against all known ones
 	Arrivals                      // other strangers first seen lately

@@ -115,7 +115,7 @@ func (w *word) setRival(part *profile.Part, value uint64) {
 // noteRival remembers an extra frame. If extras keep copying the trusted
 // payload while another payload also comes, the wrong stream is being trusted.
 func (t *Tracker) noteRival(m *profile.Message, s *stream, c *candidate, echo bool) {
-	if echo && s.Pending > 1 && t.hasTelltale(m, c.page) {
+	if echo && s.Pending > 1 && s.Extras.Count > 2*m.Usual.Extras+40 && t.hasTelltale(m, c.page) {
 		if s.Echoes++; s.Echoes >= 3 {
 			s.Echoes = 0
 			t.crown(m, s, c.page)

@@ -63,7 +63,7 @@ func (r *rhythm) hear(now, gap time.Duration) {
 }
 
 // place fits a frame as the next of the stream.
-func (r *rhythm) place(m *profile.Message, since time.Duration) placing {
+func (r *rhythm) place(m *profile.Message, since, blur time.Duration) placing {
 	p := placing{turns: 1, error: since - r.Period, delay: since - r.Period}
 	if p.error > r.Period*3/4 {
 		missed := (p.error + r.Period/4) / r.Period
@@ -74,7 +74,7 @@ func (r *rhythm) place(m *profile.Message, since time.Duration) placing {
 	} else {
 		p.cost = 0
 	}
-	if p.early = max(0, -p.delay-r.Slack); p.early > 0 {
+	if p.early = max(0, -p.delay-r.Slack-blur); p.early > 0 {
 		z := float32(p.early) * r.PerUnit
 		p.cost = min(p.cost+float32(0.7*z*z), maxMistiming)
 	}

@@ -52,7 +52,7 @@ func (t *Tracker) observeStranger(frame *can.Frame) bool {
 	}
 	if s.Frames > settlingFrames && s.Interval < floodInterval {
 		t.Flooded = t.Now + busFade
-	} else if s.Frames >= 3 && (s.Frames < settlingFrames || s.Frames%settlingFrames == 0) {
+	} else if s.Frames >= 2 && (s.Frames < settlingFrames || s.Frames%settlingFrames == 0) {
 		t.considerSettling(s)
 	}
 	d := t.describe(frame)
@@ -60,6 +60,7 @@ func (t *Tracker) observeStranger(frame *can.Frame) bool {
 	d[Interval], d[Period], d[Even] = milliseconds(gap), milliseconds(s.Interval), float32(s.Even)
 	d[Sightings], d[Churn], d[Repeats], d[Cohort] = float32(s.Frames), s.Churn, float32(s.Repeats), float32(s.Cohort)
 	d[Arrival] = float32(s.Arrival) / float32(time.Second)
+	d[Noise] = noise(frame)
 	d[OddLength] = truth(frame.Is(can.Remote))
 	return true
 }

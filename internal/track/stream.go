@@ -78,7 +78,7 @@ func (t *Tracker) follow(m *profile.Message, s *stream, frame *can.Frame) bool {
 	if s.Even >= evenRun {
 		t.changeRate(m, s, &c, contested)
 	}
-	c.slot = s.place(m, t.Now-s.Trusted)
+	c.slot = s.place(m, t.Now-s.Trusted, t.blur())
 	t.compare(&c.fit, m, s, &c, last)
 	cost := c.cost(&c.fit, c.slot.cost)
 	if cost > plainCost {
@@ -128,7 +128,7 @@ func (t *Tracker) join(m *profile.Message, s *stream, c *candidate) bool {
 // reclaims reports whether the frame fits the last turn better than the frame that took it, and if so hands it over.
 func (t *Tracker) reclaims(m *profile.Message, s *stream, c *candidate, nextCost float32) bool {
 	const margin = 2
-	if s.Cost <= margin || t.Now-s.Trusted > s.Period {
+	if s.Cost <= margin || (t.Now-s.Trusted)*4 > s.Period*3 || t.blur() > s.Period/2 {
 		return false
 	}
 	slot := s.replace(t.Now - s.Trusted)
@@ -140,10 +140,13 @@ func (t *Tracker) reclaims(m *profile.Message, s *stream, c *candidate, nextCost
 	if cost+margin >= s.Cost || cost >= nextCost {
 		return false
 	}
+	// An event frame that came just before its turn says the same as this one.
+	if f.surprise+1 < c.fit.surprise || c.fit.count == countStuck {
+		t.contest(m, s)
+	}
 	c.fit, c.slot, s.Cost = f, slot, cost
 	t.depose(m, s)
 	s.Extras.add(1, t.Now, messageFade)
-	t.contest(m, s)
 	s.advance(t.Now, &slot)
 	return true
 }
@@ -205,7 +208,7 @@ func (t *Tracker) reject(m *profile.Message, s *stream, c *candidate) bool {
 		s.Repeats = 0
 	}
 	t.noteRival(m, s, c, echo)
-	s.Idle = echo && m.Periodic && s.Unchanged >= 2 && s.Even == 0
+	s.Idle = echo && (s.Idle || s.Pending == 1) && m.Periodic && s.Unchanged >= 2 && s.Even == 0
 	if c.gap < floodInterval && s.Pending > 8 {
 		t.Flooded = t.Now + busFade
 	}
@@ -249,6 +252,9 @@ func (t *Tracker) describeKnown(m *profile.Message, s *stream, c *candidate) *De
 	d[NovelBits] = t.novelBits(m, c)
 	d[Counted] = truth(c.fit.count == countRight || c.fit.count == countPlausible)
 	d[OddLength], d[Telltale] = truth(!m.HasLength(c.Len)), truth(c.telltale)
+	if c.fit.surprise > wildSurprise {
+		d[Noise] = noise(c.Frame)
+	}
 	d[Unchanged] = float32(s.Unchanged)
 	t.Evidence = c.fit.evidence
 	t.Evidence.Period, t.Evidence.Frames, t.Evidence.Partner = m.Period, s.Total, -1

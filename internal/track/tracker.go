@@ -53,6 +53,8 @@ type busState struct {
 	Checked  time.Duration // when silences were last looked for, on Busy
 	Overdue  int32         // periodic messages that are late just now
 	Flooded  time.Duration // until when the bus counts as flooded
+	Blur     time.Duration // how long the logger lately held frames back
+	Blurred  time.Duration // until when that matters
 	Troubled time.Duration // when the last extra that no event explains came
 	Arrivals level
 	Turmoil  level
@@ -131,10 +133,21 @@ func (t *Tracker) Tick(stamp int64) {
 		return
 	}
 	step = max(step, 0)
-	t.Now += step
+	if t.Now += step; step*4 > t.beat*3 {
+		t.Blur, t.Blurred = max(step, t.blur()*3/4), t.Now+4*step
+	}
 	if t.Busy += min(step, t.beat); t.Busy-t.Checked >= silenceCheckEvery {
 		t.checkSilences()
 	}
+}
+
+// blur is how far a frame's time may be off. A gap in which even the fastest
+// message missed its turn is the logger's, and the frames after it come in a heap.
+func (t *Tracker) blur() time.Duration {
+	if t.Now > t.Blurred {
+		return 0
+	}
+	return t.Blur
 }
 
 func (t *Tracker) wake(step time.Duration) {
@@ -150,12 +163,9 @@ func (t *Tracker) wake(step time.Duration) {
 func (t *Tracker) describe(frame *can.Frame) *Deviation {
 	t.Deviation, t.Evidence = Deviation{}, Evidence{Signal: -1, Partner: -1}
 	d := &t.Deviation
-	d[Blank], d[Noise] = truth(blank(frame)), noise(frame)
-	d[Priority] = truth(frame.Key().Priority() <= t.index.strongest)
-	d[Arrival] = float32(t.Awake()) / float32(time.Second)
+	d[Blank], d[Priority] = truth(blank(frame)), truth(frame.Key().Priority() <= t.index.strongest)
 	d[Arrivals] = t.Arrivals.at(t.Now, busFade)
 	d[Turmoil] = t.Turmoil.at(t.Now, 2*busFade)
-	d[Upheaval] = t.upheaval()
 	return d
 }
 

@@ -58,9 +58,14 @@ type LearnerSettings struct {
 	Wrap func(learn.Learner) (learn.Learner, error) `json:"-"`
 }
 
-// defaultBoost is the learner of the zero LearnerSettings.
+// namingBoost names the class of an attack, which matters less than finding it.
+func namingBoost() tree.Boost {
+	return tree.Boost{Rounds: 10, Depth: 5, LearningRate: 0.5, L2: 5, MinChildWeight: 5}
+}
+
+// defaultBoost tells attacks from normal frames, for the zero LearnerSettings.
 func defaultBoost() tree.Boost {
-	return tree.Boost{Rounds: 60, Depth: 5, LearningRate: 0.3, L2: 1, MinChildWeight: 1}
+	return tree.Boost{Rounds: 100, Depth: 5, LearningRate: 0.25, L2: 20, MinChildWeight: 5}
 }
 
 // Learner returns the learner, or says which settings are wrong. Within a fold
@@ -133,7 +138,9 @@ func (s LearnerSettings) prepared() (learner learn.Learner, err error) {
 func (s LearnerSettings) bare() learn.Learner {
 	members := []learn.Learner{s.forest(tree.DefaultForest()), s.forest(tree.DefaultTree()), s.boost()}
 	switch s.Name {
-	case "", "boost":
+	case "":
+		return ensemble.Cascade{Screen: s.boost(), Name: namingBoost()}
+	case "boost":
 		return s.boost()
 	case "tree":
 		return s.forest(tree.DefaultTree())

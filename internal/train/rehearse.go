@@ -115,21 +115,37 @@ func (a *actor) play(dst *rows, s *stage, class can.Class, random *rand.Rand) {
 	if scene == nil {
 		return
 	}
-	var frames []can.Frame
-	weight := float32(bystanderWeight)
+	a.record(s, perform(scene, class), scene, random)
+	normal, attack := &a.kept[0], &a.kept[1]
+	weight := float32(1)
 	if harmless {
-		frames, weight = scene.Harmless(), harmlessWeight
-	} else {
-		frames = scene.Attack(class)
-	}
-	a.record(s, frames, scene, random)
-	if a.recipe.Set != feature.Deviation {
-		weight = 1
+		weight = harmlessWeight
+	} else if a.recipe.Set == feature.Deviation {
+		weight = bystanderWeight * min(normal.thinning()/attack.thinning(), 1)
 	}
 	if !s.held {
-		a.kept[0].emit(dst, can.Normal, weight)
+		normal.emit(dst, weight)
 	}
-	a.kept[1].emit(dst, class, 1)
+	attack.emit(dst, 1)
+}
+
+// perform plays a scene. Now and then the same befalls up to three more IDs, as real attacks and real events do.
+func perform(scene *inject.Scene, class can.Class) []can.Frame {
+	for more := max(0, scene.Random.IntN(12)-8); ; more-- {
+		if class == can.Normal {
+			scene.Traffic = scene.Harmless()
+		} else {
+			scene.Traffic = scene.Attack(class)
+		}
+		if more == 0 || class == can.Flooding || len(scene.Traffic) == 0 {
+			return scene.Traffic
+		}
+		other := scene.Bus.Find(scene.Traffic[scene.Random.IntN(len(scene.Traffic))].Key())
+		if other == nil || other == scene.Target {
+			return scene.Traffic
+		}
+		scene.Target = other
+	}
 }
 
 // set picks a target and the traffic around it. A message's deviations hardly
@@ -206,9 +222,9 @@ func (a *actor) record(s *stage, frames []can.Frame, scene *inject.Scene, random
 		if row := extractor.Row(frame); row == nil {
 			continue
 		} else if frame.Label != can.Normal {
-			a.kept[1].offer(row, random)
+			a.kept[1].offer(row, frame.Label, random)
 		} else if frame.Time >= scene.From || s.bus.Find(frame.Key()) == nil {
-			a.kept[0].offer(row, random)
+			a.kept[0].offer(row, can.Normal, random)
 		}
 	}
 }
@@ -216,10 +232,12 @@ func (a *actor) record(s *stage, frames []can.Frame, scene *inject.Scene, random
 // reservoir keeps the first rows that it is offered, and an even sample of the rest.
 type reservoir struct {
 	x                    []float32
+	class                can.Class
 	width, size, offered int
 }
 
-func (r *reservoir) offer(row []float32, random *rand.Rand) {
+func (r *reservoir) offer(row []float32, class can.Class, random *rand.Rand) {
+	r.class = class
 	if r.offered++; r.offered <= r.size {
 		r.x = append(r.x, row...)
 	} else if place := firstRows + random.IntN(r.offered-firstRows); place < r.size {
@@ -227,8 +245,11 @@ func (r *reservoir) offer(row []float32, random *rand.Rand) {
 	}
 }
 
-func (r *reservoir) emit(dst *rows, class can.Class, weight float32) {
+// thinning returns how many rows each kept one stands for.
+func (r *reservoir) thinning() float32 { return max(1, float32(r.offered)/float32(r.size)) }
+
+func (r *reservoir) emit(dst *rows, weight float32) {
 	for row := range slices.Chunk(r.x, r.width) {
-		dst.add(row, class, weight)
+		dst.add(row, r.class, weight)
 	}
 }

@@ -36,6 +36,8 @@ func (d depth) decode(kind string, data []byte) (classifier learn.Classifier, er
 		classifier, err = neural.Decode(data)
 	case ensemble.Kind:
 		classifier, err = ensemble.Decode(data, (d + 1).decode)
+	case ensemble.CascadeKind:
+		classifier, err = ensemble.DecodeCascade(data, (d + 1).decode)
 	case prepare.KindSelected:
 		classifier, err = prepare.DecodeSelected(data, (d + 1).decode)
 	default:

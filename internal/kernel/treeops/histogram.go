@@ -3,32 +3,6 @@ package treeops
 // Lanes is the number of columns that one histogram covers.
 const Lanes = 8
 
-// Entry is a row on its way down a growing tree: the row's number in the low
-// half, and a tag of the grower's choosing in the high half.
-type Entry uint64
-
-// NewEntry joins a row's number and a tag.
-func NewEntry(row int, tag uint32) Entry { return Entry(tag)<<32 | Entry(uint32(row)) }
-
-// Row returns the row's number.
-func (e Entry) Row() uint32 { return uint32(e) }
-
-// Tag returns the tag.
-func (e Entry) Tag() uint32 { return uint32(e >> 32) }
-
-// Partition moves the entries whose bin is at most bin to the front, keeps the
-// order on both sides, and returns the size of the front. Spare is overwritten.
-func Partition[B uint8 | uint16](entries, spare []Entry, column []B, bin B) int {
-	spare = spare[:len(entries)]
-	right := 0
-	for i, e := range entries {
-		entries[i-right], spare[right] = e, e
-		right += oneIf(column[e.Row()] > bin)
-	}
-	copy(entries[len(entries)-right:], spare[:right])
-	return len(entries) - right
-}
-
 // Pair is a gradient above a curvature, as whole numbers, so that one addition
 // sums both and subtraction is exact.
 type Pair uint64

@@ -7,15 +7,20 @@ const PointLanes = 64
 
 // Points is a leaf of a k-d tree, stored column by column.
 type Points struct {
-	columns [][PointLanes]float32
+	columns []uint32
+	values  [][PointLanes]float32
 	present uint64
+	width   int
 }
 
-// NewPoints takes at most PointLanes rows of the given width.
-func NewPoints(rows []float32, width int) Points {
-	p := Points{make([][PointLanes]float32, width), 1<<(len(rows)/width) - 1}
-	for i, value := range rows {
-		p.columns[i%width][i/width] = value
+// NewPoints takes at most PointLanes rows of the given width. Distances will be over the given columns only.
+func NewPoints(rows []float32, width int, columns []int) Points {
+	p := Points{values: make([][PointLanes]float32, len(columns)), present: 1<<(len(rows)/width) - 1, width: width}
+	for i, column := range columns {
+		p.columns = append(p.columns, uint32(column))
+		for lane := range len(rows) / width {
+			p.values[i][lane] = rows[lane*width:][:width][column]
+		}
 	}
 	return p
 }
@@ -32,12 +37,13 @@ func (p *Points) Bar(distance float64) float32 {
 // Within stores each point's squared distance from query, whose last bits depend
 // on the kernel, and returns a bit for each point that is not beyond bar.
 func (p *Points) Within(distances *[PointLanes]float32, query []float32, bar float32) uint64 {
-	query = query[:len(p.columns)]
-	beyond, done := beyondVector(distances, query, p.columns, bar)
+	query = query[:p.width]
+	beyond, done := p.beyondVector(distances, query, bar)
 	if !done {
 		*distances = [PointLanes]float32{}
-		for column, value := range query {
-			for lane, other := range &p.columns[column] {
+		for i, column := range p.columns {
+			value := query[column]
+			for lane, other := range &p.values[i] {
 				distances[lane] += (value - other) * (value - other)
 			}
 		}

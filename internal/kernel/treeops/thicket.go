@@ -6,8 +6,8 @@ const (
 	// ShareLanes is the number of classes that are summed at once.
 	ShareLanes = 8
 
-	descentLanes = 10  // rows that go down a tree in step
-	thicketRows  = 520 // rows that meet one tree before the next is fetched
+	descentLanes = 10 // rows that go down a tree in step
+	pageSize     = 8  // columns of one row that are stored together
 	leafKey      = math.MaxUint32
 )
 
@@ -36,10 +36,15 @@ func KeyValue(key uint32) float32 {
 // test is passed by the rows whose key at offset is above key. None passes a leaf's.
 type test struct{ key, offset uint32 }
 
+// keyOffset returns where a column is in a row's keys. The rows of a group take
+// turns page by page, which puts each at a fixed distance from the next.
+func keyOffset(column int) int { return column/pageSize*pageSize*descentLanes + column%pageSize }
+
 // Thicket is deep trees with class shares in their leaves. A node's two children
 // are neighbours, and a leaf is its own child, so a step needs no branch.
 type Thicket struct {
 	width, classes int
+	groupSize      int // of keys
 	roots          []uint32
 	tests          []test
 	next           []uint32 // the left child
@@ -51,7 +56,7 @@ type Thicket struct {
 // leaf will name one row of shares, which has a value per class.
 func NewThicket(width, classes, nodes int, shares []float32) *Thicket {
 	return &Thicket{
-		width: width, classes: classes,
+		width: width, classes: classes, groupSize: (width + pageSize - 1) / pageSize * pageSize * descentLanes,
 		tests: make([]test, 0, nodes), next: make([]uint32, 0, nodes), starts: make([]uint32, 0, nodes),
 		shares: append(shares[:len(shares):len(shares)], make([]float32, ShareLanes)...),
 	}
@@ -75,7 +80,7 @@ func (t *Thicket) Split(node uint32, column int, threshold float32) (left, right
 		panic("treeops: column out of range")
 	}
 	left, right = t.addNode(), t.addNode()
-	t.tests[node], t.next[node] = test{OrderKey(threshold), uint32(column * descentLanes)}, left
+	t.tests[node], t.next[node] = test{OrderKey(threshold), uint32(keyOffset(column))}, left
 	return left, right
 }
 
@@ -88,58 +93,62 @@ func (t *Thicket) SetLeaf(node uint32, row int) {
 // ThicketWalker is one goroutine's working memory for a Thicket.
 type ThicketWalker struct {
 	*Thicket
-	keys    []uint32 // by group of rows, then column, then row
+	keys    []uint32 // by group of rows, then page, then row
 	reached []uint32
-	sums    [][thicketRows][ShareLanes]float32
+	sums    [][ShareLanes]float32 // by page of classes, then row
 }
 
 // NewWalker returns working memory for one goroutine.
 func (t *Thicket) NewWalker() *ThicketWalker {
+	// More rows repay the fetching of a tree; a lone tree stays in the cache.
+	rows := min(8+4*len(t.roots), 52) * descentLanes
 	return &ThicketWalker{
-		t, make([]uint32, thicketRows*t.width), make([]uint32, thicketRows),
-		make([][thicketRows][ShareLanes]float32, (t.classes+ShareLanes-1)/ShareLanes),
+		t, make([]uint32, rows/descentLanes*t.groupSize), make([]uint32, rows),
+		make([][ShareLanes]float32, (t.classes+ShareLanes-1)/ShareLanes*rows),
 	}
 }
 
 // Predict stores, for each row, the mean of the shares in the leaves that it reaches.
 func (w *ThicketWalker) Predict(dst, rows []float32) {
 	for left := len(rows) / w.width; left > 0; {
-		n := min(left, thicketRows)
-		w.load(rows, n)
+		n := min(left, len(w.reached))
+		w.load(rows[:n*w.width])
+		sums := w.sums[:n*(len(w.sums)/len(w.reached))]
+		clear(sums)
 		for _, root := range w.roots {
 			w.descend(w.reached[:n], root)
-			for page := range w.sums {
-				addShares(w.sums[page][:n], w.reached[:n], w.starts, w.shares[page*ShareLanes:])
+			for page := 0; page*ShareLanes < w.classes; page++ {
+				addShares(sums[page*n:], w.reached[:n], w.starts, w.shares[page*ShareLanes:])
 			}
 		}
-		w.store(dst, n)
+		for first := 0; first < w.classes; first, sums = first+ShareLanes, sums[n:] {
+			storeMeans(dst[first:n*w.classes], w.classes, sums[:n], min(ShareLanes, w.classes-first), float32(len(w.roots)))
+		}
 		dst, rows, left = dst[n*w.classes:], rows[n*w.width:], left-n
 	}
 }
 
 func (w *ThicketWalker) rowKeys(row int) []uint32 {
-	lane := row % descentLanes
-	return w.keys[(row-lane)*w.width+lane:]
+	return w.keys[row/descentLanes*w.groupSize+row%descentLanes*pageSize:]
 }
 
-func (w *ThicketWalker) load(rows []float32, n int) {
-	for row := range n {
+func (w *ThicketWalker) load(rows []float32) {
+	if w.loadVector(w.keys, rows) {
+		return
+	}
+	for row := range len(rows) / w.width {
 		keys := w.rowKeys(row)
 		for column, value := range rows[row*w.width:][:w.width] {
-			keys[column*descentLanes] = OrderKey(value)
+			keys[keyOffset(column)] = OrderKey(value)
 		}
-	}
-	for page := range w.sums {
-		clear(w.sums[page][:n])
 	}
 }
 
-func (w *ThicketWalker) store(dst []float32, n int) {
-	trees := float32(len(w.roots))
-	for class := range w.classes {
-		sums := w.sums[class/ShareLanes][:n]
-		for row := range sums {
-			dst[row*w.classes+class] = sums[row][uint(class)%ShareLanes] / trees
+// storeMeans divides the first lanes of each row's sums by count. Rows are stride apart in dst.
+func storeMeans(dst []float32, stride int, sums [][ShareLanes]float32, lanes int, count float32) {
+	for row := storeMeansVector(dst, stride, sums, lanes, count); row < len(sums); row++ {
+		for lane, sum := range sums[row][:lanes] {
+			dst[row*stride+lane] = sum / count
 		}
 	}
 }

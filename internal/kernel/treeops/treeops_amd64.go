@@ -23,7 +23,13 @@ func softmaxAVX2(dst *float32, scores *int32, classes int, polynomial *float32)
 func errorsAVX2(dst *uint64, probabilities *float32, weights *float32, bars *float32, labels *uint8, class uint32)
 
 //go:noescape
-func beyondAVX2(distances *float32, query *float32, columns *float32, width int, bar float32) uint64
+func beyondAVX2(distances *float32, query *float32, columns *uint32, values *float32, width int, bar float32) uint64
+
+//go:noescape
+func rangesAVX2(low *float32, high *float32, entries *uint64, count int, table *float32, width int, vectors int, lastMask *int32)
+
+//go:noescape
+func aboveAVX2(dst *uint32, thresholds *float32, weights *uint32, weightStride int, entries *uint64, count int, table *float32, width int, vectors int, lastMask *int32)
 
 //go:noescape
 func climb1AVX512(dst *uint16, count int, values *float32, valueStride int, rungs *float32, rungStride int)
@@ -44,7 +50,13 @@ func softmaxAVX512(dst *float32, scores *int32, classes int, polynomial *float32
 func errorsAVX512(dst *uint64, probabilities *float32, weights *float32, bars *float32, labels *uint8, class uint32)
 
 //go:noescape
-func beyondAVX512(distances *float32, query *float32, columns *float32, width int, bar float32) uint64
+func beyondAVX512(distances *float32, query *float32, columns *uint32, values *float32, width int, bar float32) uint64
+
+//go:noescape
+func rangesAVX512(low *float32, high *float32, entries *uint64, count int, table *float32, width int, vectors int, lastMask *int32)
+
+//go:noescape
+func aboveAVX512(dst *uint32, thresholds *float32, weights *uint32, weightStride int, entries *uint64, count int, table *float32, width int, vectors int, lastMask *int32)
 
 //go:noescape
 func groveVBMI(reached *uint8, bins *uint8, pages int, steps *uint8, lengths *uint32, groups int)
@@ -59,7 +71,25 @@ func subtractAVX2(dst *uint64, other *uint64, bins int)
 func scanAVX2(best *float32, search *uint64, histogram *uint64, bins int)
 
 //go:noescape
+func matchAVX2(dst *uint16, groups int, known *float32, values *float32, stride int) uint32
+
+//go:noescape
+func partition8AMD64(entries *uint64, count int, spare *uint64, column *uint8, limit uint32) int
+
+//go:noescape
+func partition16AMD64(entries *uint64, count int, spare *uint64, column *uint8, limit uint32) int
+
+//go:noescape
+func sumOfOnesAMD64(entries *uint64, groups int, column *uint16) (count int, tags uint32)
+
+//go:noescape
+func loadKeysAVX2(keys *uint32, groupSize int, rows *float32, count int, width int, wholePages int, lastMask *int32)
+
+//go:noescape
 func descendAMD64(reached *uint32, keys *uint32, groupSize int, groups int, tests *uint64, next *uint32, root uint32)
 
 //go:noescape
 func addSharesAVX2(sums *float32, reached *uint32, count int, starts *uint32, shares *float32)
+
+//go:noescape
+func storeMeansAVX2(dst *float32, stride int, sums *float32, rows int, count float32)

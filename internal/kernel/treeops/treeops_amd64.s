@@ -346,11 +346,12 @@ rows:
 	VZEROUPPER
 	RET
 
-// func beyondAVX2(distances *float32, query *float32, columns *float32, width int, bar float32) uint64
+// func beyondAVX2(distances *float32, query *float32, columns *uint32, values *float32, width int, bar float32) uint64
 // Requires: AVX, AVX2, FMA3, SSE
-TEXT ·beyondAVX2(SB), NOSPLIT, $0-48
+TEXT ·beyondAVX2(SB), NOSPLIT, $0-56
 	MOVQ   query+8(FP), AX
 	MOVQ   columns+16(FP), CX
+	MOVQ   values+24(FP), DX
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -359,32 +360,33 @@ TEXT ·beyondAVX2(SB), NOSPLIT, $0-48
 	VXORPS Y5, Y5, Y5
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
-	MOVQ   width+24(FP), DX
+	MOVQ   width+32(FP), BX
 
 column:
-	VPBROADCASTD (AX), Y8
-	VSUBPS       (CX), Y8, Y9
+	MOVL         (CX), SI
+	VPBROADCASTD (AX)(SI*4), Y8
+	VSUBPS       (DX), Y8, Y9
 	VFMADD231PS  Y9, Y9, Y0
-	VSUBPS       32(CX), Y8, Y9
+	VSUBPS       32(DX), Y8, Y9
 	VFMADD231PS  Y9, Y9, Y1
-	VSUBPS       64(CX), Y8, Y9
+	VSUBPS       64(DX), Y8, Y9
 	VFMADD231PS  Y9, Y9, Y2
-	VSUBPS       96(CX), Y8, Y9
+	VSUBPS       96(DX), Y8, Y9
 	VFMADD231PS  Y9, Y9, Y3
-	VSUBPS       128(CX), Y8, Y9
+	VSUBPS       128(DX), Y8, Y9
 	VFMADD231PS  Y9, Y9, Y4
-	VSUBPS       160(CX), Y8, Y9
+	VSUBPS       160(DX), Y8, Y9
 	VFMADD231PS  Y9, Y9, Y5
-	VSUBPS       192(CX), Y8, Y9
+	VSUBPS       192(DX), Y8, Y9
 	VFMADD231PS  Y9, Y9, Y6
-	VSUBPS       224(CX), Y8, Y8
+	VSUBPS       224(DX), Y8, Y8
 	VFMADD231PS  Y8, Y8, Y7
-	ADDQ         $0x04, AX
-	ADDQ         $0x00000100, CX
-	DECQ         DX
+	ADDQ         $0x04, CX
+	ADDQ         $0x00000100, DX
+	DECQ         BX
 	JNZ          column
 	MOVQ         distances+0(FP), AX
-	MOVSS        bar+32(FP), X8
+	MOVSS        bar+40(FP), X8
 	VPBROADCASTD X8, Y8
 	MOVQ         $0x00000000, CX
 	VMOVUPS      Y0, (AX)
@@ -427,7 +429,337 @@ column:
 	VMOVMSKPS    Y7, AX
 	SHLQ         $0x38, AX
 	ORQ          AX, CX
-	MOVQ         CX, ret+40(FP)
+	MOVQ         CX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+// func rangesAVX2(low *float32, high *float32, entries *uint64, count int, table *float32, width int, vectors int, lastMask *int32)
+// Requires: AVX, AVX2
+TEXT ·rangesAVX2(SB), NOSPLIT, $0-64
+	MOVQ         lastMask+56(FP), AX
+	VMOVUPS      (AX), Y0
+	MOVQ         vectors+48(FP), AX
+	CMPQ         AX, $0x01
+	JA           over1
+	MOVL         $0x7f800000, AX
+	VMOVD        AX, X1
+	VPBROADCASTD X1, Y1
+	MOVL         $0xff800000, AX
+	VMOVD        AX, X2
+	VPBROADCASTD X2, Y2
+	MOVQ         entries+16(FP), AX
+	MOVQ         table+32(FP), CX
+	MOVQ         width+40(FP), DX
+	MOVQ         count+24(FP), BX
+
+row1:
+	MOVL       (AX), SI
+	IMULQ      DX, SI
+	VMASKMOVPS (CX)(SI*4), Y0, Y3
+	VMINPS     Y1, Y3, Y1
+	VMAXPS     Y2, Y3, Y2
+	ADDQ       $0x08, AX
+	DECQ       BX
+	JNZ        row1
+	MOVQ       low+0(FP), AX
+	VMASKMOVPS Y1, Y0, (AX)
+	MOVQ       high+8(FP), AX
+	VMASKMOVPS Y2, Y0, (AX)
+	VZEROUPPER
+	RET
+
+over1:
+	CMPQ         AX, $0x02
+	JA           over2
+	MOVL         $0x7f800000, AX
+	VMOVD        AX, X1
+	VPBROADCASTD X1, Y1
+	VMOVUPS      Y1, Y2
+	MOVL         $0xff800000, AX
+	VMOVD        AX, X3
+	VPBROADCASTD X3, Y3
+	VMOVUPS      Y3, Y4
+	MOVQ         entries+16(FP), AX
+	MOVQ         table+32(FP), CX
+	MOVQ         width+40(FP), DX
+	MOVQ         count+24(FP), BX
+
+row2:
+	MOVL       (AX), SI
+	IMULQ      DX, SI
+	VMOVUPS    (CX)(SI*4), Y5
+	VMASKMOVPS 32(CX)(SI*4), Y0, Y6
+	VMINPS     Y1, Y5, Y1
+	VMAXPS     Y3, Y5, Y3
+	VMINPS     Y2, Y6, Y2
+	VMAXPS     Y4, Y6, Y4
+	ADDQ       $0x08, AX
+	DECQ       BX
+	JNZ        row2
+	MOVQ       low+0(FP), AX
+	VMOVUPS    Y1, (AX)
+	VMASKMOVPS Y2, Y0, 32(AX)
+	MOVQ       high+8(FP), AX
+	VMOVUPS    Y3, (AX)
+	VMASKMOVPS Y4, Y0, 32(AX)
+	VZEROUPPER
+	RET
+
+over2:
+	CMPQ         AX, $0x03
+	JA           over3
+	MOVL         $0x7f800000, AX
+	VMOVD        AX, X1
+	VPBROADCASTD X1, Y1
+	VMOVUPS      Y1, Y2
+	VMOVUPS      Y1, Y3
+	MOVL         $0xff800000, AX
+	VMOVD        AX, X4
+	VPBROADCASTD X4, Y4
+	VMOVUPS      Y4, Y5
+	VMOVUPS      Y4, Y6
+	MOVQ         entries+16(FP), AX
+	MOVQ         table+32(FP), CX
+	MOVQ         width+40(FP), DX
+	MOVQ         count+24(FP), BX
+
+row3:
+	MOVL       (AX), SI
+	IMULQ      DX, SI
+	VMOVUPS    (CX)(SI*4), Y7
+	VMOVUPS    32(CX)(SI*4), Y8
+	VMASKMOVPS 64(CX)(SI*4), Y0, Y9
+	VMINPS     Y1, Y7, Y1
+	VMAXPS     Y4, Y7, Y4
+	VMINPS     Y2, Y8, Y2
+	VMAXPS     Y5, Y8, Y5
+	VMINPS     Y3, Y9, Y3
+	VMAXPS     Y6, Y9, Y6
+	ADDQ       $0x08, AX
+	DECQ       BX
+	JNZ        row3
+	MOVQ       low+0(FP), AX
+	VMOVUPS    Y1, (AX)
+	VMOVUPS    Y2, 32(AX)
+	VMASKMOVPS Y3, Y0, 64(AX)
+	MOVQ       high+8(FP), AX
+	VMOVUPS    Y4, (AX)
+	VMOVUPS    Y5, 32(AX)
+	VMASKMOVPS Y6, Y0, 64(AX)
+	VZEROUPPER
+	RET
+
+over3:
+	MOVL         $0x7f800000, AX
+	VMOVD        AX, X1
+	VPBROADCASTD X1, Y1
+	VMOVUPS      Y1, Y2
+	VMOVUPS      Y1, Y3
+	VMOVUPS      Y1, Y4
+	MOVL         $0xff800000, AX
+	VMOVD        AX, X5
+	VPBROADCASTD X5, Y5
+	VMOVUPS      Y5, Y6
+	VMOVUPS      Y5, Y7
+	VMOVUPS      Y5, Y8
+	MOVQ         entries+16(FP), AX
+	MOVQ         table+32(FP), CX
+	MOVQ         width+40(FP), DX
+	MOVQ         count+24(FP), BX
+
+row4:
+	MOVL       (AX), SI
+	IMULQ      DX, SI
+	VMOVUPS    (CX)(SI*4), Y9
+	VMOVUPS    32(CX)(SI*4), Y10
+	VMOVUPS    64(CX)(SI*4), Y11
+	VMASKMOVPS 96(CX)(SI*4), Y0, Y12
+	VMINPS     Y1, Y9, Y1
+	VMAXPS     Y5, Y9, Y5
+	VMINPS     Y2, Y10, Y2
+	VMAXPS     Y6, Y10, Y6
+	VMINPS     Y3, Y11, Y3
+	VMAXPS     Y7, Y11, Y7
+	VMINPS     Y4, Y12, Y4
+	VMAXPS     Y8, Y12, Y8
+	ADDQ       $0x08, AX
+	DECQ       BX
+	JNZ        row4
+	MOVQ       low+0(FP), AX
+	VMOVUPS    Y1, (AX)
+	VMOVUPS    Y2, 32(AX)
+	VMOVUPS    Y3, 64(AX)
+	VMASKMOVPS Y4, Y0, 96(AX)
+	MOVQ       high+8(FP), AX
+	VMOVUPS    Y5, (AX)
+	VMOVUPS    Y6, 32(AX)
+	VMOVUPS    Y7, 64(AX)
+	VMASKMOVPS Y8, Y0, 96(AX)
+	VZEROUPPER
+	RET
+
+// func aboveAVX2(dst *uint32, thresholds *float32, weights *uint32, weightStride int, entries *uint64, count int, table *float32, width int, vectors int, lastMask *int32)
+// Requires: AVX, AVX2
+TEXT ·aboveAVX2(SB), NOSPLIT, $0-80
+	MOVQ       lastMask+72(FP), AX
+	VMOVUPS    (AX), Y0
+	MOVQ       vectors+64(FP), AX
+	CMPQ       AX, $0x01
+	JA         over1
+	VXORPS     Y1, Y1, Y1
+	MOVQ       thresholds+8(FP), AX
+	VMASKMOVPS (AX), Y0, Y2
+	MOVQ       weights+16(FP), AX
+	MOVQ       weightStride+24(FP), CX
+	MOVQ       entries+32(FP), DX
+	MOVQ       table+48(FP), BX
+	MOVQ       width+56(FP), SI
+	MOVQ       count+40(FP), DI
+
+row1:
+	MOVL         (DX), R8
+	IMULQ        SI, R8
+	VMASKMOVPS   (BX)(R8*4), Y0, Y3
+	VPBROADCASTD (AX), Y4
+	ADDQ         CX, AX
+	VCMPPS       $0x1e, Y2, Y3, Y3
+	VPAND        Y4, Y3, Y3
+	VPADDD       Y3, Y1, Y1
+	ADDQ         $0x08, DX
+	DECQ         DI
+	JNZ          row1
+	MOVQ         dst+0(FP), AX
+	VMASKMOVPS   Y1, Y0, (AX)
+	VZEROUPPER
+	RET
+
+over1:
+	CMPQ       AX, $0x02
+	JA         over2
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	MOVQ       thresholds+8(FP), AX
+	VMOVUPS    (AX), Y3
+	VMASKMOVPS 32(AX), Y0, Y4
+	MOVQ       weights+16(FP), AX
+	MOVQ       weightStride+24(FP), CX
+	MOVQ       entries+32(FP), DX
+	MOVQ       table+48(FP), BX
+	MOVQ       width+56(FP), SI
+	MOVQ       count+40(FP), DI
+
+row2:
+	MOVL         (DX), R8
+	IMULQ        SI, R8
+	VMOVUPS      (BX)(R8*4), Y5
+	VMASKMOVPS   32(BX)(R8*4), Y0, Y6
+	VPBROADCASTD (AX), Y7
+	ADDQ         CX, AX
+	VCMPPS       $0x1e, Y3, Y5, Y5
+	VPAND        Y7, Y5, Y5
+	VPADDD       Y5, Y1, Y1
+	VCMPPS       $0x1e, Y4, Y6, Y6
+	VPAND        Y7, Y6, Y6
+	VPADDD       Y6, Y2, Y2
+	ADDQ         $0x08, DX
+	DECQ         DI
+	JNZ          row2
+	MOVQ         dst+0(FP), AX
+	VMOVUPS      Y1, (AX)
+	VMASKMOVPS   Y2, Y0, 32(AX)
+	VZEROUPPER
+	RET
+
+over2:
+	CMPQ       AX, $0x03
+	JA         over3
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	MOVQ       thresholds+8(FP), AX
+	VMOVUPS    (AX), Y4
+	VMOVUPS    32(AX), Y5
+	VMASKMOVPS 64(AX), Y0, Y6
+	MOVQ       weights+16(FP), AX
+	MOVQ       weightStride+24(FP), CX
+	MOVQ       entries+32(FP), DX
+	MOVQ       table+48(FP), BX
+	MOVQ       width+56(FP), SI
+	MOVQ       count+40(FP), DI
+
+row3:
+	MOVL         (DX), R8
+	IMULQ        SI, R8
+	VMOVUPS      (BX)(R8*4), Y7
+	VMOVUPS      32(BX)(R8*4), Y8
+	VMASKMOVPS   64(BX)(R8*4), Y0, Y9
+	VPBROADCASTD (AX), Y10
+	ADDQ         CX, AX
+	VCMPPS       $0x1e, Y4, Y7, Y7
+	VPAND        Y10, Y7, Y7
+	VPADDD       Y7, Y1, Y1
+	VCMPPS       $0x1e, Y5, Y8, Y8
+	VPAND        Y10, Y8, Y8
+	VPADDD       Y8, Y2, Y2
+	VCMPPS       $0x1e, Y6, Y9, Y9
+	VPAND        Y10, Y9, Y9
+	VPADDD       Y9, Y3, Y3
+	ADDQ         $0x08, DX
+	DECQ         DI
+	JNZ          row3
+	MOVQ         dst+0(FP), AX
+	VMOVUPS      Y1, (AX)
+	VMOVUPS      Y2, 32(AX)
+	VMASKMOVPS   Y3, Y0, 64(AX)
+	VZEROUPPER
+	RET
+
+over3:
+	VXORPS     Y1, Y1, Y1
+	VXORPS     Y2, Y2, Y2
+	VXORPS     Y3, Y3, Y3
+	VXORPS     Y4, Y4, Y4
+	MOVQ       thresholds+8(FP), AX
+	VMOVUPS    (AX), Y5
+	VMOVUPS    32(AX), Y6
+	VMOVUPS    64(AX), Y7
+	VMASKMOVPS 96(AX), Y0, Y8
+	MOVQ       weights+16(FP), AX
+	MOVQ       weightStride+24(FP), CX
+	MOVQ       entries+32(FP), DX
+	MOVQ       table+48(FP), BX
+	MOVQ       width+56(FP), SI
+	MOVQ       count+40(FP), DI
+
+row4:
+	MOVL         (DX), R8
+	IMULQ        SI, R8
+	VMOVUPS      (BX)(R8*4), Y9
+	VMOVUPS      32(BX)(R8*4), Y10
+	VMOVUPS      64(BX)(R8*4), Y11
+	VMASKMOVPS   96(BX)(R8*4), Y0, Y12
+	VPBROADCASTD (AX), Y13
+	ADDQ         CX, AX
+	VCMPPS       $0x1e, Y5, Y9, Y9
+	VPAND        Y13, Y9, Y9
+	VPADDD       Y9, Y1, Y1
+	VCMPPS       $0x1e, Y6, Y10, Y10
+	VPAND        Y13, Y10, Y10
+	VPADDD       Y10, Y2, Y2
+	VCMPPS       $0x1e, Y7, Y11, Y11
+	VPAND        Y13, Y11, Y11
+	VPADDD       Y11, Y3, Y3
+	VCMPPS       $0x1e, Y8, Y12, Y12
+	VPAND        Y13, Y12, Y12
+	VPADDD       Y12, Y4, Y4
+	ADDQ         $0x08, DX
+	DECQ         DI
+	JNZ          row4
+	MOVQ         dst+0(FP), AX
+	VMOVUPS      Y1, (AX)
+	VMOVUPS      Y2, 32(AX)
+	VMOVUPS      Y3, 64(AX)
+	VMASKMOVPS   Y4, Y0, 96(AX)
 	VZEROUPPER
 	RET
 
@@ -736,33 +1068,35 @@ rows:
 	VZEROUPPER
 	RET
 
-// func beyondAVX512(distances *float32, query *float32, columns *float32, width int, bar float32) uint64
+// func beyondAVX512(distances *float32, query *float32, columns *uint32, values *float32, width int, bar float32) uint64
 // Requires: AVX, AVX512DQ, AVX512F, SSE
-TEXT ·beyondAVX512(SB), NOSPLIT, $0-48
+TEXT ·beyondAVX512(SB), NOSPLIT, $0-56
 	MOVQ   query+8(FP), AX
 	MOVQ   columns+16(FP), CX
+	MOVQ   values+24(FP), DX
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
-	MOVQ   width+24(FP), DX
+	MOVQ   width+32(FP), BX
 
 column:
-	VPBROADCASTD (AX), Z4
-	VSUBPS       (CX), Z4, Z5
+	MOVL         (CX), SI
+	VPBROADCASTD (AX)(SI*4), Z4
+	VSUBPS       (DX), Z4, Z5
 	VFMADD231PS  Z5, Z5, Z0
-	VSUBPS       64(CX), Z4, Z5
+	VSUBPS       64(DX), Z4, Z5
 	VFMADD231PS  Z5, Z5, Z1
-	VSUBPS       128(CX), Z4, Z5
+	VSUBPS       128(DX), Z4, Z5
 	VFMADD231PS  Z5, Z5, Z2
-	VSUBPS       192(CX), Z4, Z4
+	VSUBPS       192(DX), Z4, Z4
 	VFMADD231PS  Z4, Z4, Z3
-	ADDQ         $0x04, AX
-	ADDQ         $0x00000100, CX
-	DECQ         DX
+	ADDQ         $0x04, CX
+	ADDQ         $0x00000100, DX
+	DECQ         BX
 	JNZ          column
 	MOVQ         distances+0(FP), AX
-	MOVSS        bar+32(FP), X4
+	MOVSS        bar+40(FP), X4
 	VPBROADCASTD X4, Z4
 	MOVQ         $0x00000000, CX
 	VMOVUPS      Z0, (AX)
@@ -785,7 +1119,329 @@ column:
 	KMOVW        K1, AX
 	SHLQ         $0x30, AX
 	ORQ          AX, CX
-	MOVQ         CX, ret+40(FP)
+	MOVQ         CX, ret+48(FP)
+	VZEROUPPER
+	RET
+
+// func rangesAVX512(low *float32, high *float32, entries *uint64, count int, table *float32, width int, vectors int, lastMask *int32)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·rangesAVX512(SB), NOSPLIT, $0-64
+	MOVQ         lastMask+56(FP), AX
+	VMOVUPS      (AX), Z0
+	VPMOVD2M     Z0, K1
+	MOVQ         vectors+48(FP), AX
+	CMPQ         AX, $0x01
+	JA           over1
+	MOVL         $0x7f800000, AX
+	VMOVD        AX, X0
+	VPBROADCASTD X0, Z0
+	MOVL         $0xff800000, AX
+	VMOVD        AX, X1
+	VPBROADCASTD X1, Z1
+	MOVQ         entries+16(FP), AX
+	MOVQ         table+32(FP), CX
+	MOVQ         width+40(FP), DX
+	MOVQ         count+24(FP), BX
+
+row1:
+	MOVL      (AX), SI
+	IMULQ     DX, SI
+	VMOVUPS.Z (CX)(SI*4), K1, Z2
+	VMINPS    Z0, Z2, Z0
+	VMAXPS    Z1, Z2, Z1
+	ADDQ      $0x08, AX
+	DECQ      BX
+	JNZ       row1
+	MOVQ      low+0(FP), AX
+	VMOVUPS   Z0, K1, (AX)
+	MOVQ      high+8(FP), AX
+	VMOVUPS   Z1, K1, (AX)
+	VZEROUPPER
+	RET
+
+over1:
+	CMPQ         AX, $0x02
+	JA           over2
+	MOVL         $0x7f800000, AX
+	VMOVD        AX, X0
+	VPBROADCASTD X0, Z0
+	VMOVUPS      Z0, Z1
+	MOVL         $0xff800000, AX
+	VMOVD        AX, X2
+	VPBROADCASTD X2, Z2
+	VMOVUPS      Z2, Z3
+	MOVQ         entries+16(FP), AX
+	MOVQ         table+32(FP), CX
+	MOVQ         width+40(FP), DX
+	MOVQ         count+24(FP), BX
+
+row2:
+	MOVL      (AX), SI
+	IMULQ     DX, SI
+	VMOVUPS   (CX)(SI*4), Z4
+	VMOVUPS.Z 64(CX)(SI*4), K1, Z5
+	VMINPS    Z0, Z4, Z0
+	VMAXPS    Z2, Z4, Z2
+	VMINPS    Z1, Z5, Z1
+	VMAXPS    Z3, Z5, Z3
+	ADDQ      $0x08, AX
+	DECQ      BX
+	JNZ       row2
+	MOVQ      low+0(FP), AX
+	VMOVUPS   Z0, (AX)
+	VMOVUPS   Z1, K1, 64(AX)
+	MOVQ      high+8(FP), AX
+	VMOVUPS   Z2, (AX)
+	VMOVUPS   Z3, K1, 64(AX)
+	VZEROUPPER
+	RET
+
+over2:
+	CMPQ         AX, $0x03
+	JA           over3
+	MOVL         $0x7f800000, AX
+	VMOVD        AX, X0
+	VPBROADCASTD X0, Z0
+	VMOVUPS      Z0, Z1
+	VMOVUPS      Z0, Z2
+	MOVL         $0xff800000, AX
+	VMOVD        AX, X3
+	VPBROADCASTD X3, Z3
+	VMOVUPS      Z3, Z4
+	VMOVUPS      Z3, Z5
+	MOVQ         entries+16(FP), AX
+	MOVQ         table+32(FP), CX
+	MOVQ         width+40(FP), DX
+	MOVQ         count+24(FP), BX
+
+row3:
+	MOVL      (AX), SI
+	IMULQ     DX, SI
+	VMOVUPS   (CX)(SI*4), Z6
+	VMOVUPS   64(CX)(SI*4), Z7
+	VMOVUPS.Z 128(CX)(SI*4), K1, Z8
+	VMINPS    Z0, Z6, Z0
+	VMAXPS    Z3, Z6, Z3
+	VMINPS    Z1, Z7, Z1
+	VMAXPS    Z4, Z7, Z4
+	VMINPS    Z2, Z8, Z2
+	VMAXPS    Z5, Z8, Z5
+	ADDQ      $0x08, AX
+	DECQ      BX
+	JNZ       row3
+	MOVQ      low+0(FP), AX
+	VMOVUPS   Z0, (AX)
+	VMOVUPS   Z1, 64(AX)
+	VMOVUPS   Z2, K1, 128(AX)
+	MOVQ      high+8(FP), AX
+	VMOVUPS   Z3, (AX)
+	VMOVUPS   Z4, 64(AX)
+	VMOVUPS   Z5, K1, 128(AX)
+	VZEROUPPER
+	RET
+
+over3:
+	MOVL         $0x7f800000, AX
+	VMOVD        AX, X0
+	VPBROADCASTD X0, Z0
+	VMOVUPS      Z0, Z1
+	VMOVUPS      Z0, Z2
+	VMOVUPS      Z0, Z3
+	MOVL         $0xff800000, AX
+	VMOVD        AX, X4
+	VPBROADCASTD X4, Z4
+	VMOVUPS      Z4, Z5
+	VMOVUPS      Z4, Z6
+	VMOVUPS      Z4, Z7
+	MOVQ         entries+16(FP), AX
+	MOVQ         table+32(FP), CX
+	MOVQ         width+40(FP), DX
+	MOVQ         count+24(FP), BX
+
+row4:
+	MOVL      (AX), SI
+	IMULQ     DX, SI
+	VMOVUPS   (CX)(SI*4), Z8
+	VMOVUPS   64(CX)(SI*4), Z9
+	VMOVUPS   128(CX)(SI*4), Z10
+	VMOVUPS.Z 192(CX)(SI*4), K1, Z11
+	VMINPS    Z0, Z8, Z0
+	VMAXPS    Z4, Z8, Z4
+	VMINPS    Z1, Z9, Z1
+	VMAXPS    Z5, Z9, Z5
+	VMINPS    Z2, Z10, Z2
+	VMAXPS    Z6, Z10, Z6
+	VMINPS    Z3, Z11, Z3
+	VMAXPS    Z7, Z11, Z7
+	ADDQ      $0x08, AX
+	DECQ      BX
+	JNZ       row4
+	MOVQ      low+0(FP), AX
+	VMOVUPS   Z0, (AX)
+	VMOVUPS   Z1, 64(AX)
+	VMOVUPS   Z2, 128(AX)
+	VMOVUPS   Z3, K1, 192(AX)
+	MOVQ      high+8(FP), AX
+	VMOVUPS   Z4, (AX)
+	VMOVUPS   Z5, 64(AX)
+	VMOVUPS   Z6, 128(AX)
+	VMOVUPS   Z7, K1, 192(AX)
+	VZEROUPPER
+	RET
+
+// func aboveAVX512(dst *uint32, thresholds *float32, weights *uint32, weightStride int, entries *uint64, count int, table *float32, width int, vectors int, lastMask *int32)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·aboveAVX512(SB), NOSPLIT, $0-80
+	MOVQ      lastMask+72(FP), AX
+	VMOVUPS   (AX), Z0
+	VPMOVD2M  Z0, K1
+	MOVQ      vectors+64(FP), AX
+	CMPQ      AX, $0x01
+	JA        over1
+	VXORPS    Z0, Z0, Z0
+	MOVQ      thresholds+8(FP), AX
+	VMOVUPS.Z (AX), K1, Z1
+	MOVQ      weights+16(FP), AX
+	MOVQ      weightStride+24(FP), CX
+	MOVQ      entries+32(FP), DX
+	MOVQ      table+48(FP), BX
+	MOVQ      width+56(FP), SI
+	MOVQ      count+40(FP), DI
+
+row1:
+	MOVL         (DX), R8
+	IMULQ        SI, R8
+	VMOVUPS.Z    (BX)(R8*4), K1, Z2
+	VPBROADCASTD (AX), Z3
+	ADDQ         CX, AX
+	VCMPPS       $0x1e, Z1, Z2, K2
+	VPADDD       Z3, Z0, K2, Z0
+	ADDQ         $0x08, DX
+	DECQ         DI
+	JNZ          row1
+	MOVQ         dst+0(FP), AX
+	VMOVUPS      Z0, K1, (AX)
+	VZEROUPPER
+	RET
+
+over1:
+	CMPQ      AX, $0x02
+	JA        over2
+	VXORPS    Z0, Z0, Z0
+	VXORPS    Z1, Z1, Z1
+	MOVQ      thresholds+8(FP), AX
+	VMOVUPS   (AX), Z2
+	VMOVUPS.Z 64(AX), K1, Z3
+	MOVQ      weights+16(FP), AX
+	MOVQ      weightStride+24(FP), CX
+	MOVQ      entries+32(FP), DX
+	MOVQ      table+48(FP), BX
+	MOVQ      width+56(FP), SI
+	MOVQ      count+40(FP), DI
+
+row2:
+	MOVL         (DX), R8
+	IMULQ        SI, R8
+	VMOVUPS      (BX)(R8*4), Z4
+	VMOVUPS.Z    64(BX)(R8*4), K1, Z5
+	VPBROADCASTD (AX), Z6
+	ADDQ         CX, AX
+	VCMPPS       $0x1e, Z2, Z4, K2
+	VPADDD       Z6, Z0, K2, Z0
+	VCMPPS       $0x1e, Z3, Z5, K2
+	VPADDD       Z6, Z1, K2, Z1
+	ADDQ         $0x08, DX
+	DECQ         DI
+	JNZ          row2
+	MOVQ         dst+0(FP), AX
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      Z1, K1, 64(AX)
+	VZEROUPPER
+	RET
+
+over2:
+	CMPQ      AX, $0x03
+	JA        over3
+	VXORPS    Z0, Z0, Z0
+	VXORPS    Z1, Z1, Z1
+	VXORPS    Z2, Z2, Z2
+	MOVQ      thresholds+8(FP), AX
+	VMOVUPS   (AX), Z3
+	VMOVUPS   64(AX), Z4
+	VMOVUPS.Z 128(AX), K1, Z5
+	MOVQ      weights+16(FP), AX
+	MOVQ      weightStride+24(FP), CX
+	MOVQ      entries+32(FP), DX
+	MOVQ      table+48(FP), BX
+	MOVQ      width+56(FP), SI
+	MOVQ      count+40(FP), DI
+
+row3:
+	MOVL         (DX), R8
+	IMULQ        SI, R8
+	VMOVUPS      (BX)(R8*4), Z6
+	VMOVUPS      64(BX)(R8*4), Z7
+	VMOVUPS.Z    128(BX)(R8*4), K1, Z8
+	VPBROADCASTD (AX), Z9
+	ADDQ         CX, AX
+	VCMPPS       $0x1e, Z3, Z6, K2
+	VPADDD       Z9, Z0, K2, Z0
+	VCMPPS       $0x1e, Z4, Z7, K2
+	VPADDD       Z9, Z1, K2, Z1
+	VCMPPS       $0x1e, Z5, Z8, K2
+	VPADDD       Z9, Z2, K2, Z2
+	ADDQ         $0x08, DX
+	DECQ         DI
+	JNZ          row3
+	MOVQ         dst+0(FP), AX
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      Z1, 64(AX)
+	VMOVUPS      Z2, K1, 128(AX)
+	VZEROUPPER
+	RET
+
+over3:
+	VXORPS    Z0, Z0, Z0
+	VXORPS    Z1, Z1, Z1
+	VXORPS    Z2, Z2, Z2
+	VXORPS    Z3, Z3, Z3
+	MOVQ      thresholds+8(FP), AX
+	VMOVUPS   (AX), Z4
+	VMOVUPS   64(AX), Z5
+	VMOVUPS   128(AX), Z6
+	VMOVUPS.Z 192(AX), K1, Z7
+	MOVQ      weights+16(FP), AX
+	MOVQ      weightStride+24(FP), CX
+	MOVQ      entries+32(FP), DX
+	MOVQ      table+48(FP), BX
+	MOVQ      width+56(FP), SI
+	MOVQ      count+40(FP), DI
+
+row4:
+	MOVL         (DX), R8
+	IMULQ        SI, R8
+	VMOVUPS      (BX)(R8*4), Z8
+	VMOVUPS      64(BX)(R8*4), Z9
+	VMOVUPS      128(BX)(R8*4), Z10
+	VMOVUPS.Z    192(BX)(R8*4), K1, Z11
+	VPBROADCASTD (AX), Z12
+	ADDQ         CX, AX
+	VCMPPS       $0x1e, Z4, Z8, K2
+	VPADDD       Z12, Z0, K2, Z0
+	VCMPPS       $0x1e, Z5, Z9, K2
+	VPADDD       Z12, Z1, K2, Z1
+	VCMPPS       $0x1e, Z6, Z10, K2
+	VPADDD       Z12, Z2, K2, Z2
+	VCMPPS       $0x1e, Z7, Z11, K2
+	VPADDD       Z12, Z3, K2, Z3
+	ADDQ         $0x08, DX
+	DECQ         DI
+	JNZ          row4
+	MOVQ         dst+0(FP), AX
+	VMOVUPS      Z0, (AX)
+	VMOVUPS      Z1, 64(AX)
+	VMOVUPS      Z2, 128(AX)
+	VMOVUPS      Z3, K1, 192(AX)
 	VZEROUPPER
 	RET
 
@@ -1005,6 +1661,237 @@ bin:
 	VZEROUPPER
 	RET
 
+// func matchAVX2(dst *uint16, groups int, known *float32, values *float32, stride int) uint32
+// Requires: AVX, AVX2
+TEXT ·matchAVX2(SB), NOSPLIT, $0-44
+	MOVQ         dst+0(FP), AX
+	MOVQ         values+24(FP), CX
+	MOVQ         stride+32(FP), DX
+	MOVQ         known+16(FP), BX
+	VMOVUPS      (BX), Y0
+	MOVL         $0xffffffff, BX
+	VMOVD        BX, X1
+	VPBROADCASTD X1, Y1
+	MOVL         $0x00000004, BX
+	VMOVD        BX, X2
+	VPBROADCASTD X2, Y2
+	MOVL         $0x00000002, BX
+	VMOVD        BX, X3
+	VPBROADCASTD X3, Y3
+	MOVL         $0x00000001, BX
+	VMOVD        BX, X4
+	VPBROADCASTD X4, Y4
+	MOVL         $0x00000003, BX
+	VMOVD        BX, X5
+	VPBROADCASTD X5, Y5
+	MOVL         $0x00000001, BX
+	VMOVD        BX, X6
+	VPBROADCASTD X6, Y6
+	MOVL         $0x00000000, BX
+	VMOVD        BX, X7
+	VPBROADCASTD X7, Y7
+	MOVQ         groups+8(FP), BX
+
+group:
+	VXORPS       Y10, Y10, Y10
+	VBROADCASTSS (CX), Y9
+	VMOVUPS      Y9, Y8
+	LEAQ         (CX)(DX*4), CX
+	VBROADCASTSS (CX), Y9
+	VBLENDPS     $0x02, Y9, Y8, Y8
+	LEAQ         (CX)(DX*4), CX
+	VBROADCASTSS (CX), Y9
+	VBLENDPS     $0x04, Y9, Y8, Y8
+	LEAQ         (CX)(DX*4), CX
+	VBROADCASTSS (CX), Y9
+	VBLENDPS     $0x08, Y9, Y8, Y8
+	LEAQ         (CX)(DX*4), CX
+	VBROADCASTSS (CX), Y9
+	VBLENDPS     $0x10, Y9, Y8, Y8
+	LEAQ         (CX)(DX*4), CX
+	VBROADCASTSS (CX), Y9
+	VBLENDPS     $0x20, Y9, Y8, Y8
+	LEAQ         (CX)(DX*4), CX
+	VBROADCASTSS (CX), Y9
+	VBLENDPS     $0x40, Y9, Y8, Y8
+	LEAQ         (CX)(DX*4), CX
+	VBROADCASTSS (CX), Y9
+	VBLENDPS     $0x80, Y9, Y8, Y8
+	LEAQ         (CX)(DX*4), CX
+	VPOR         Y5, Y10, Y9
+	VPERMPS      Y0, Y9, Y9
+	VCMPPS       $0x1e, Y9, Y8, Y9
+	VPAND        Y2, Y9, Y9
+	VPOR         Y9, Y10, Y10
+	VPOR         Y6, Y10, Y9
+	VPERMPS      Y0, Y9, Y9
+	VCMPPS       $0x1e, Y9, Y8, Y9
+	VPAND        Y3, Y9, Y9
+	VPOR         Y9, Y10, Y10
+	VPOR         Y7, Y10, Y9
+	VPERMPS      Y0, Y9, Y9
+	VCMPPS       $0x1e, Y9, Y8, Y9
+	VPAND        Y4, Y9, Y9
+	VPOR         Y9, Y10, Y10
+	VPERMPS      Y0, Y10, Y9
+	VCMPPS       $0x00, Y9, Y8, Y9
+	VPAND        Y9, Y1, Y1
+	VEXTRACTI128 $0x01, Y10, X9
+	VPACKUSDW    X9, X10, X9
+	VMOVUPS      X9, (AX)
+	ADDQ         $0x10, AX
+	DECQ         BX
+	JNZ          group
+	VMOVMSKPS    Y1, AX
+	MOVL         AX, ret+40(FP)
+	VZEROUPPER
+	RET
+
+// func partition8AMD64(entries *uint64, count int, spare *uint64, column *uint8, limit uint32) int
+TEXT ·partition8AMD64(SB), NOSPLIT, $0-48
+	MOVQ entries+0(FP), AX
+	MOVQ spare+16(FP), CX
+	MOVQ column+24(FP), DX
+	MOVL limit+32(FP), BX
+	MOVQ $0x00000000, SI
+	MOVQ count+8(FP), DI
+
+entry:
+	MOVQ    SI, R10
+	MOVQ    (AX), R8
+	MOVL    R8, R9
+	MOVBLZX (DX)(R9*1), R9
+	NEGQ    R10
+	MOVQ    R8, (AX)(R10*8)
+	MOVQ    R8, (CX)(SI*8)
+	CMPL    BX, R9
+	ADCQ    $0x00, SI
+	ADDQ    $0x08, AX
+	DECQ    DI
+	JNZ     entry
+	MOVQ    SI, ret+40(FP)
+	RET
+
+// func partition16AMD64(entries *uint64, count int, spare *uint64, column *uint8, limit uint32) int
+TEXT ·partition16AMD64(SB), NOSPLIT, $0-48
+	MOVQ entries+0(FP), AX
+	MOVQ spare+16(FP), CX
+	MOVQ column+24(FP), DX
+	MOVL limit+32(FP), BX
+	MOVQ $0x00000000, SI
+	MOVQ count+8(FP), DI
+
+entry:
+	MOVQ    SI, R10
+	MOVQ    (AX), R8
+	MOVL    R8, R9
+	MOVWLZX (DX)(R9*2), R9
+	NEGQ    R10
+	MOVQ    R8, (AX)(R10*8)
+	MOVQ    R8, (CX)(SI*8)
+	CMPL    BX, R9
+	ADCQ    $0x00, SI
+	ADDQ    $0x08, AX
+	DECQ    DI
+	JNZ     entry
+	MOVQ    SI, ret+40(FP)
+	RET
+
+// func sumOfOnesAMD64(entries *uint64, groups int, column *uint16) (count int, tags uint32)
+TEXT ·sumOfOnesAMD64(SB), NOSPLIT, $0-36
+	MOVQ entries+0(FP), AX
+	MOVQ column+16(FP), CX
+	MOVQ $0x00000000, DX
+	XORL BX, BX
+	MOVQ groups+8(FP), SI
+
+group:
+	MOVL    (AX), DI
+	MOVWLZX (CX)(DI*2), DI
+	ADDQ    DI, DX
+	IMULL   4(AX), DI
+	ADDL    DI, BX
+	MOVL    8(AX), DI
+	MOVWLZX (CX)(DI*2), DI
+	ADDQ    DI, DX
+	IMULL   12(AX), DI
+	ADDL    DI, BX
+	MOVL    16(AX), DI
+	MOVWLZX (CX)(DI*2), DI
+	ADDQ    DI, DX
+	IMULL   20(AX), DI
+	ADDL    DI, BX
+	MOVL    24(AX), DI
+	MOVWLZX (CX)(DI*2), DI
+	ADDQ    DI, DX
+	IMULL   28(AX), DI
+	ADDL    DI, BX
+	ADDQ    $0x20, AX
+	DECQ    SI
+	JNZ     group
+	MOVQ    DX, count+24(FP)
+	MOVL    BX, tags+32(FP)
+	RET
+
+// func loadKeysAVX2(keys *uint32, groupSize int, rows *float32, count int, width int, wholePages int, lastMask *int32)
+// Requires: AVX, AVX2
+TEXT ·loadKeysAVX2(SB), NOSPLIT, $0-56
+	MOVQ         keys+0(FP), AX
+	MOVQ         rows+16(FP), CX
+	MOVQ         width+32(FP), DX
+	MOVQ         wholePages+40(FP), BX
+	MOVL         $0x80000000, SI
+	VMOVD        SI, X0
+	VPBROADCASTD X0, Y0
+	MOVL         $0xff800000, SI
+	VMOVD        SI, X1
+	VPBROADCASTD X1, Y1
+	MOVQ         lastMask+48(FP), SI
+	VMOVUPS      (SI), Y2
+	MOVQ         $0x00000000, SI
+	MOVQ         count+24(FP), DI
+
+row:
+	MOVQ  CX, R8
+	MOVQ  AX, R9
+	MOVQ  BX, R10
+	ADDQ  SI, R9
+	TESTQ R10, R10
+	JZ    last
+
+page:
+	VMOVUPS (R8), Y3
+	VMAXPS  Y1, Y3, Y3
+	VPANDN  Y3, Y0, Y4
+	VPSIGND Y3, Y4, Y4
+	VPADDD  Y0, Y4, Y4
+	VMOVUPS Y4, (R9)
+	ADDQ    $0x20, R8
+	ADDQ    $0x00000140, R9
+	DECQ    R10
+	JNZ     page
+
+last:
+	VMASKMOVPS (R8), Y2, Y3
+	VMAXPS     Y1, Y3, Y3
+	VPANDN     Y3, Y0, Y4
+	VPSIGND    Y3, Y4, Y4
+	VPADDD     Y0, Y4, Y4
+	VMOVUPS    Y4, (R9)
+	LEAQ       (CX)(DX*4), CX
+	ADDQ       $0x20, SI
+	CMPQ       SI, $0x00000140
+	JB         next
+	XORQ       SI, SI
+	MOVQ       groupSize+8(FP), R8
+	LEAQ       (AX)(R8*4), AX
+
+next:
+	DECQ DI
+	JNZ  row
+	VZEROUPPER
+	RET
+
 // func descendAMD64(reached *uint32, keys *uint32, groupSize int, groups int, tests *uint64, next *uint32, root uint32)
 TEXT ·descendAMD64(SB), NOSPLIT, $16-52
 	MOVQ keys+8(FP), AX
@@ -1034,47 +1921,47 @@ step:
 	MOVL (DX)(BX*4), BX
 	ADCL $0x00, BX
 	MOVL 4(CX)(SI*8), R15
-	MOVL 4(AX)(R15*4), R15
+	MOVL 32(AX)(R15*4), R15
 	CMPL (CX)(SI*8), R15
 	MOVL (DX)(SI*4), SI
 	ADCL $0x00, SI
 	MOVL 4(CX)(DI*8), R15
-	MOVL 8(AX)(R15*4), R15
+	MOVL 64(AX)(R15*4), R15
 	CMPL (CX)(DI*8), R15
 	MOVL (DX)(DI*4), DI
 	ADCL $0x00, DI
 	MOVL 4(CX)(R8*8), R15
-	MOVL 12(AX)(R15*4), R15
+	MOVL 96(AX)(R15*4), R15
 	CMPL (CX)(R8*8), R15
 	MOVL (DX)(R8*4), R8
 	ADCL $0x00, R8
 	MOVL 4(CX)(R9*8), R15
-	MOVL 16(AX)(R15*4), R15
+	MOVL 128(AX)(R15*4), R15
 	CMPL (CX)(R9*8), R15
 	MOVL (DX)(R9*4), R9
 	ADCL $0x00, R9
 	MOVL 4(CX)(R10*8), R15
-	MOVL 20(AX)(R15*4), R15
+	MOVL 160(AX)(R15*4), R15
 	CMPL (CX)(R10*8), R15
 	MOVL (DX)(R10*4), R10
 	ADCL $0x00, R10
 	MOVL 4(CX)(R11*8), R15
-	MOVL 24(AX)(R15*4), R15
+	MOVL 192(AX)(R15*4), R15
 	CMPL (CX)(R11*8), R15
 	MOVL (DX)(R11*4), R11
 	ADCL $0x00, R11
 	MOVL 4(CX)(R12*8), R15
-	MOVL 28(AX)(R15*4), R15
+	MOVL 224(AX)(R15*4), R15
 	CMPL (CX)(R12*8), R15
 	MOVL (DX)(R12*4), R12
 	ADCL $0x00, R12
 	MOVL 4(CX)(R13*8), R15
-	MOVL 32(AX)(R15*4), R15
+	MOVL 256(AX)(R15*4), R15
 	CMPL (CX)(R13*8), R15
 	MOVL (DX)(R13*4), R13
 	ADCL $0x00, R13
 	MOVL 4(CX)(R14*8), R15
-	MOVL 36(AX)(R15*4), R15
+	MOVL 288(AX)(R15*4), R15
 	CMPL (CX)(R14*8), R15
 	MOVL (DX)(R14*4), R14
 	ADCL $0x00, R14
@@ -1084,47 +1971,47 @@ step:
 	MOVL (DX)(BX*4), BX
 	ADCL $0x00, BX
 	MOVL 4(CX)(SI*8), R15
-	MOVL 4(AX)(R15*4), R15
+	MOVL 32(AX)(R15*4), R15
 	CMPL (CX)(SI*8), R15
 	MOVL (DX)(SI*4), SI
 	ADCL $0x00, SI
 	MOVL 4(CX)(DI*8), R15
-	MOVL 8(AX)(R15*4), R15
+	MOVL 64(AX)(R15*4), R15
 	CMPL (CX)(DI*8), R15
 	MOVL (DX)(DI*4), DI
 	ADCL $0x00, DI
 	MOVL 4(CX)(R8*8), R15
-	MOVL 12(AX)(R15*4), R15
+	MOVL 96(AX)(R15*4), R15
 	CMPL (CX)(R8*8), R15
 	MOVL (DX)(R8*4), R8
 	ADCL $0x00, R8
 	MOVL 4(CX)(R9*8), R15
-	MOVL 16(AX)(R15*4), R15
+	MOVL 128(AX)(R15*4), R15
 	CMPL (CX)(R9*8), R15
 	MOVL (DX)(R9*4), R9
 	ADCL $0x00, R9
 	MOVL 4(CX)(R10*8), R15
-	MOVL 20(AX)(R15*4), R15
+	MOVL 160(AX)(R15*4), R15
 	CMPL (CX)(R10*8), R15
 	MOVL (DX)(R10*4), R10
 	ADCL $0x00, R10
 	MOVL 4(CX)(R11*8), R15
-	MOVL 24(AX)(R15*4), R15
+	MOVL 192(AX)(R15*4), R15
 	CMPL (CX)(R11*8), R15
 	MOVL (DX)(R11*4), R11
 	ADCL $0x00, R11
 	MOVL 4(CX)(R12*8), R15
-	MOVL 28(AX)(R15*4), R15
+	MOVL 224(AX)(R15*4), R15
 	CMPL (CX)(R12*8), R15
 	MOVL (DX)(R12*4), R12
 	ADCL $0x00, R12
 	MOVL 4(CX)(R13*8), R15
-	MOVL 32(AX)(R15*4), R15
+	MOVL 256(AX)(R15*4), R15
 	CMPL (CX)(R13*8), R15
 	MOVL (DX)(R13*4), R13
 	ADCL $0x00, R13
 	MOVL 4(CX)(R14*8), R15
-	MOVL 36(AX)(R15*4), R15
+	MOVL 288(AX)(R15*4), R15
 	CMPL (CX)(R14*8), R15
 	MOVL (DX)(R14*4), R14
 	ADCL $0x00, R14
@@ -1134,47 +2021,47 @@ step:
 	MOVL (DX)(BX*4), BX
 	ADCL $0x00, BX
 	MOVL 4(CX)(SI*8), R15
-	MOVL 4(AX)(R15*4), R15
+	MOVL 32(AX)(R15*4), R15
 	CMPL (CX)(SI*8), R15
 	MOVL (DX)(SI*4), SI
 	ADCL $0x00, SI
 	MOVL 4(CX)(DI*8), R15
-	MOVL 8(AX)(R15*4), R15
+	MOVL 64(AX)(R15*4), R15
 	CMPL (CX)(DI*8), R15
 	MOVL (DX)(DI*4), DI
 	ADCL $0x00, DI
 	MOVL 4(CX)(R8*8), R15
-	MOVL 12(AX)(R15*4), R15
+	MOVL 96(AX)(R15*4), R15
 	CMPL (CX)(R8*8), R15
 	MOVL (DX)(R8*4), R8
 	ADCL $0x00, R8
 	MOVL 4(CX)(R9*8), R15
-	MOVL 16(AX)(R15*4), R15
+	MOVL 128(AX)(R15*4), R15
 	CMPL (CX)(R9*8), R15
 	MOVL (DX)(R9*4), R9
 	ADCL $0x00, R9
 	MOVL 4(CX)(R10*8), R15
-	MOVL 20(AX)(R15*4), R15
+	MOVL 160(AX)(R15*4), R15
 	CMPL (CX)(R10*8), R15
 	MOVL (DX)(R10*4), R10
 	ADCL $0x00, R10
 	MOVL 4(CX)(R11*8), R15
-	MOVL 24(AX)(R15*4), R15
+	MOVL 192(AX)(R15*4), R15
 	CMPL (CX)(R11*8), R15
 	MOVL (DX)(R11*4), R11
 	ADCL $0x00, R11
 	MOVL 4(CX)(R12*8), R15
-	MOVL 28(AX)(R15*4), R15
+	MOVL 224(AX)(R15*4), R15
 	CMPL (CX)(R12*8), R15
 	MOVL (DX)(R12*4), R12
 	ADCL $0x00, R12
 	MOVL 4(CX)(R13*8), R15
-	MOVL 32(AX)(R15*4), R15
+	MOVL 256(AX)(R15*4), R15
 	CMPL (CX)(R13*8), R15
 	MOVL (DX)(R13*4), R13
 	ADCL $0x00, R13
 	MOVL 4(CX)(R14*8), R15
-	MOVL 36(AX)(R15*4), R15
+	MOVL 288(AX)(R15*4), R15
 	CMPL (CX)(R14*8), R15
 	MOVL (DX)(R14*4), R14
 	ADCL $0x00, R14
@@ -1226,6 +2113,27 @@ row:
 	ADDQ    $0x20, AX
 	ADDQ    $0x04, CX
 	DECQ    SI
+	JNZ     row
+	VZEROUPPER
+	RET
+
+// func storeMeansAVX2(dst *float32, stride int, sums *float32, rows int, count float32)
+// Requires: AVX, AVX2, SSE
+TEXT ·storeMeansAVX2(SB), NOSPLIT, $0-36
+	MOVQ         dst+0(FP), AX
+	MOVQ         stride+8(FP), CX
+	MOVQ         sums+16(FP), DX
+	MOVSS        count+32(FP), X0
+	VPBROADCASTD X0, Y0
+	MOVQ         rows+24(FP), BX
+
+row:
+	VMOVUPS (DX), Y1
+	VDIVPS  Y0, Y1, Y1
+	VMOVUPS Y1, (AX)
+	ADDQ    $0x20, DX
+	LEAQ    (AX)(CX*4), AX
+	DECQ    BX
 	JNZ     row
 	VZEROUPPER
 	RET

@@ -59,7 +59,7 @@ func nearMiss(ctx context.Context, table *learn.Table) ([]int, error) {
 			minority = append(minority, row)
 		}
 	}
-	index, quota := newNeighbourIndex(table, minority), len(minority)
+	index, quota := newKDTree(table, minority), len(minority)
 	crew := learn.NewCrew(func() *nearMissWorker {
 		return &nearMissWorker{index.newSearcher(), slices.Repeat([]shortlist{{cutoff: math.Inf(1)}}, table.Classes)}
 	})

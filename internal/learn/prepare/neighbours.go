@@ -1,190 +1,145 @@
 package prepare
 
 import (
-	"cmp"
 	"math"
 	"math/bits"
 	"slices"
 
 	"github.com/canward/canward/internal/kernel/treeops"
-	"github.com/canward/canward/internal/learn"
 )
 
-const neighbours = 3
-
-// cell is a box of points in a k-d tree: two halves, or else a leaf.
-type cell struct {
-	column int
-	spans  [2]span // of each half, in column
-	halves [2]*cell
-
-	rows   []int
-	points treeops.Points
-}
-
-type span struct{ low, high float32 }
-
-// squaredGap is the squared distance from a value to the span.
-func (s span) squaredGap(value float32) float64 {
-	gap := 0.0
-	if value < s.low {
-		gap = float64(s.low) - float64(value)
-	} else if value > s.high {
-		gap = float64(value) - float64(s.high)
-	}
-	return gap * gap
-}
-
-// neighbourIndex finds the nearest among some of a table's rows.
-type neighbourIndex struct {
-	table  *learn.Table
-	root   *cell
-	bounds []span
-	count  int // neighbours to find
-}
-
-func newNeighbourIndex(table *learn.Table, rows []int) *neighbourIndex {
-	index := &neighbourIndex{table: table, count: min(neighbours, len(rows))}
-	index.bounds = index.boundsOf(rows)
-	index.root = index.build(slices.Clone(rows), index.bounds)
-	return index
-}
-
-func (x *neighbourIndex) boundsOf(rows []int) []span {
-	bounds := slices.Repeat([]span{{math.MaxFloat32, -math.MaxFloat32}}, x.table.Width)
-	for _, row := range rows {
-		for column, value := range x.table.Row(row) {
-			if b := &bounds[column]; value < b.low || value > b.high {
-				*b = span{min(b.low, value), max(b.high, value)}
-			}
-		}
-	}
-	return bounds
-}
-
-// build splits the widest column near its median, between two unequal values.
-func (x *neighbourIndex) build(rows []int, bounds []span) *cell {
-	c := new(cell)
-	for column, b := range bounds {
-		if widest := bounds[c.column]; b.high-b.low > widest.high-widest.low {
-			c.column = column
-		}
-	}
-	if widest := bounds[c.column]; widest.low == widest.high {
-		rows = rows[:min(len(rows), neighbours)] // more copies of one point change nothing
-	}
-	if len(rows) <= treeops.PointLanes {
-		c.rows, c.points = rows, treeops.NewPoints(x.table.Subset(rows).X, x.table.Width)
-		return c
-	}
-	value := func(row int) float32 { return x.table.X[row*x.table.Width+c.column] }
-	slices.SortFunc(rows, func(a, b int) int { return cmp.Compare(value(a), value(b)) })
-	middle := (len(rows)/treeops.PointLanes + 1) / 2 * treeops.PointLanes // so that leaves are full
-	differs := func(at int) bool { return at > 0 && at < len(rows) && value(rows[at-1]) != value(rows[at]) }
-	for step := 1; !differs(middle); step++ {
-		middle += step * (1 - step%2*2) // one down, one up, two down, ...
-	}
-	for side, half := range [][]int{rows[:middle], rows[middle:]} {
-		bounds := x.boundsOf(half)
-		c.spans[side], c.halves[side] = bounds[c.column], x.build(half, bounds)
-	}
-	return c
-}
-
-// searcher is one goroutine's working memory for an index. Its distances are squared.
-type searcher struct {
-	*neighbourIndex
-	query   []float32
-	gaps    []float64 // from the query to the current cell, by column
-	nearest []float64 // rising; the last is the radius of the search
-	first   bool      // stop at the first point inside the radius
-}
-
-func (x *neighbourIndex) newSearcher() *searcher {
-	return &searcher{neighbourIndex: x, gaps: make([]float64, x.table.Width), nearest: make([]float64, x.count)}
-}
-
 // slack widens every bound by far more than its rounding error.
-const slack = 1 + 1e-9
+const slack = 1 + 1e-11
+
+// searcher is one goroutine's working memory for a kdTree. Its distances are squared.
+type searcher struct {
+	*kdTree
+	query   []float32
+	gaps    []float64 // from the query to the current box, by column
+	saved   []float64 // a stack of the gaps to the boxes around it
+	nearest []float64 // rising; the last is the radius of the search
+	probe   float64   // if finite, look no farther, and stop at the first point this near
+	scanned []int     // for each leaf, the last query that scanned it
+	queries int
+	rough   [treeops.PointLanes]float32
+}
+
+func (t *kdTree) newSearcher() *searcher {
+	return &searcher{kdTree: t, gaps: make([]float64, t.table.Width), nearest: make([]float64, t.count), scanned: make([]int, t.leaves)}
+}
+
+func squaredBound(distance float64) float64 { return distance*distance*slack + 1e-300 }
 
 // sumWithin returns the sum of the distances to the query's nearest points, unless it is above limit.
 func (s *searcher) sumWithin(query []float32, limit float64) (sum float64, ok bool) {
 	s.query = query
-	gap := 0.0
-	for column, value := range query {
-		s.gaps[column] = s.bounds[column].squaredGap(value)
-		gap += s.gaps[column]
+	s.queries++
+	for i := range s.nearest {
+		s.nearest[i] = squaredBound(limit)
 	}
-	// Most rows fail the cheaper test: even their nearest is farther than an even share of the limit.
-	if !s.search(gap, limit/float64(s.count), true) {
+	gap := 0.0
+	for _, b := range s.root.narrowed {
+		s.gaps[b.column] = b.squaredGap(query)
+		gap += s.gaps[b.column]
+	}
+	// Most rows fail a cheaper test: even their nearest is farther than an even share of the limit.
+	s.probe = squaredBound(limit / float64(s.count))
+	if s.visit(s.root, gap); s.nearest[0] >= s.probe {
 		return 0, false
 	}
-	s.search(gap, limit-float64(s.count-1)*math.Sqrt(gap)/slack, false)
+	s.probe = math.Inf(1)
+	s.visit(s.root, gap)
 	for _, distance := range s.nearest {
 		sum += math.Sqrt(distance)
 	}
 	return sum, sum <= limit
 }
 
-// search fills s.nearest with the points inside radius, and reports whether there is one.
-func (s *searcher) search(gap, radius float64, first bool) bool {
-	outside := radius*radius*slack + 1e-300
-	for i := range s.nearest {
-		s.nearest[i] = outside
-	}
-	s.first = first
-	s.visit(s.root, gap)
-	return s.nearest[0] < outside
+func (s *searcher) beyond(gap float64) bool {
+	return gap >= s.nearest[len(s.nearest)-1]*slack || gap >= s.probe*slack || s.nearest[0] < s.probe && s.probe <= math.MaxFloat64
 }
 
 func (s *searcher) visit(c *cell, gap float64) {
-	radius := s.nearest[len(s.nearest)-1]
-	if gap >= radius*slack || s.first && s.nearest[0] < radius {
-		return
+	switch {
+	case s.beyond(gap):
+	case c.rows != nil:
+		s.scan(c, gap)
+	case c.halves[0].narrowed[0].squaredGap(s.query) <= c.halves[1].narrowed[0].squaredGap(s.query):
+		s.enter(c.halves[0], gap)
+		s.enter(c.halves[1], gap)
+	default:
+		s.enter(c.halves[1], gap)
+		s.enter(c.halves[0], gap)
 	}
-	if c.rows != nil {
-		s.scan(c)
-		return
-	}
-	value, before := s.query[c.column], s.gaps[c.column]
-	near, far := c.halves[0], c.halves[1]
-	nearGap, farGap := c.spans[0].squaredGap(value), c.spans[1].squaredGap(value)
-	if farGap < nearGap {
-		near, far, nearGap, farGap = far, near, farGap, nearGap
-	}
-	s.gaps[c.column] = nearGap
-	s.visit(near, gap+(nearGap-before))
-	s.gaps[c.column] = farGap
-	s.visit(far, gap+(farGap-before))
-	s.gaps[c.column] = before
 }
 
-// scan screens a leaf in float32, and measures in float64 the few points that pass.
-func (s *searcher) scan(c *cell) {
-	var rough [treeops.PointLanes]float32
-	last := len(s.nearest) - 1
-	bar := c.points.Bar(s.nearest[last])
-	for near := c.points.Within(&rough, s.query, bar); near != 0; near &= near - 1 {
-		lane := bits.TrailingZeros64(near)
-		if rough[lane] > bar {
-			continue
-		}
-		distance := 0.0
-		for column, value := range s.table.Row(c.rows[lane]) {
-			difference := float64(value) - float64(s.query[column])
-			distance += float64(difference * difference)
-		}
-		if distance >= s.nearest[last] {
-			continue
-		}
-		at := last
-		for ; at > 0 && s.nearest[at-1] > distance; at-- {
-			s.nearest[at] = s.nearest[at-1]
-		}
-		s.nearest[at] = distance
-		bar = c.points.Bar(s.nearest[last])
-		if s.first {
-			return
+// enter visits a cell from its parent.
+func (s *searcher) enter(c *cell, gap float64) {
+	depth := len(s.saved)
+	saved := slices.Grow(s.saved, len(c.narrowed))[:depth+len(c.narrowed)]
+	for i, b := range c.narrowed {
+		before, after := s.gaps[b.column], b.squaredGap(s.query)
+		saved[depth+i], s.gaps[b.column], gap = before, after, gap+(after-before)
+	}
+	s.saved = saved
+	s.visit(c, gap)
+	for i, b := range c.narrowed {
+		s.gaps[b.column] = saved[depth+i]
+	}
+	s.saved = s.saved[:depth]
+}
+
+// scan screens a leaf in float32, and measures in float64 the few points that
+// pass, nearest first. It screens on the varying columns alone, since beside a
+// large distance in the others float32 would lose them.
+func (s *searcher) scan(c *cell, gap float64) {
+	if s.scanned[c.leaf] == s.queries {
+		return
+	}
+	s.scanned[c.leaf] = s.queries
+	fixed := 0.0
+	if len(c.varying) < len(s.query) {
+		fixed = gap / slack
+		for _, column := range c.varying {
+			fixed -= s.gaps[column]
 		}
 	}
+	last := len(s.nearest) - 1
+	for near := c.points.Within(&s.rough, s.query, c.points.Bar(s.nearest[last]*slack-fixed)); near != 0; {
+		lane := s.nearestLane(near)
+		if s.rough[lane] > c.points.Bar(s.nearest[last]*slack-fixed) {
+			return
+		}
+		near &^= 1 << lane
+		distance := squaredDistance(s.query, c.rows[lane*len(s.query):])
+		for i, other := range s.nearest {
+			if distance < other {
+				s.nearest[i], distance = distance, other
+			}
+		}
+	}
+}
+
+func (s *searcher) nearestLane(lanes uint64) int {
+	best := uint64(math.MaxUint64)
+	for ; lanes != 0; lanes &= lanes - 1 {
+		lane := bits.TrailingZeros64(lanes) % treeops.PointLanes
+		best = min(best, uint64(math.Float32bits(s.rough[lane]))<<8|uint64(lane))
+	}
+	return int(uint8(best))
+}
+
+func squaredDistance(a, b []float32) float64 {
+	square := func(i int) float64 {
+		difference := float64(a[i]) - float64(b[i])
+		return float64(difference * difference)
+	}
+	sum, i := 0.0, 0
+	for ; i+3 < len(a); i += 4 {
+		sum += (square(i) + square(i+1)) + (square(i+2) + square(i+3))
+	}
+	for ; i < len(a); i++ {
+		sum += square(i)
+	}
+	return sum
 }

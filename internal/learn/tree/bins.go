@@ -2,7 +2,9 @@ package tree
 
 import (
 	"math"
+	"runtime"
 	"slices"
+	"sync"
 
 	"github.com/canward/canward/internal/kernel/treeops"
 	"github.com/canward/canward/internal/learn"
@@ -39,70 +41,99 @@ type binned[B bin] struct {
 
 func (b *binned[B]) column(c int) []B { return b.bins[c*b.stride : (c+1)*b.stride] }
 
-// binner is the working memory for binning a band of neighbouring columns. A
-// band is read a few rows at a time, so that the table crosses the cache once.
+// binner is the working memory for binning a band of neighbouring columns.
 type binner[B bin] struct {
+	*binned[B]
+	table *learn.Table
 	edgeFinder
 	sampled []uint32
-	found   [1024]uint16
+	found   [256]uint16
 }
 
 func newBinned[B bin](table *learn.Table, limit int) *binned[B] {
-	const samplesPerClass, widestBand, fewestBands = 8192, 16, 2
+	const samplesPerClass, widestBand = 8192, 48
 	b := &binned[B]{scales: make([]scale, table.Width)}
 	b.stride = (table.Len() + treeops.Block - 1) / treeops.Block * treeops.Block
 	b.bins = make([]B, b.stride*table.Width)
-	sample := sampleRows(table, samplesPerClass)
-	band := min(widestBand, (table.Width+fewestBands-1)/fewestBands)
-	learn.NewCrew(func() *binner[B] { return new(binner[B]) }).Spans(table.Width, band, func(w *binner[B], first, end int) {
-		w.fill(b, table, first, w.ladders(table, sample, first, end, limit))
+	sample := sync.OnceValue(func() []int { return sampleRows(table, samplesPerClass) })
+	cores := runtime.GOMAXPROCS(0)
+	crew := learn.NewCrew(func() *binner[B] { return &binner[B]{binned: b, table: table} })
+	crew.Spans(table.Width, min(widestBand, (table.Width+cores-1)/cores), func(w *binner[B], first, end int) {
+		if rest := w.fillFew(first, end); len(rest) > 0 {
+			w.findEdges(rest, sample(), limit)
+			w.fill(rest)
+		}
+		for _, s := range b.scales[first:end] {
+			for i := range s.edges {
+				s.edges[i] = midway(s.high[i], s.low[i+1])
+			}
+		}
 	})
 	return b
 }
 
-// ladders returns, for the columns from first to end, edges that suit the sample.
-func (w *binner[B]) ladders(table *learn.Table, sample []int, first, end, limit int) [][]float32 {
-	size := (end - first) * len(sample)
-	w.sampled = slices.Grow(w.sampled[:0], size)[:size]
-	for i, row := range sample {
-		for c, value := range table.Row(row)[first:end] {
-			w.sampled[c*len(sample)+i] = treeops.OrderKey(value)
-		}
+// eachStretch takes a few rows at a time, so that they stay in the cache for all the band's columns.
+func (w *binner[B]) eachStretch(work func(start int, found []uint16, rows []float32)) {
+	for start := 0; start < w.table.Len(); start += len(w.found) {
+		work(start, w.found[:min(len(w.found), w.table.Len()-start)], w.table.X[start*w.table.Width:])
 	}
-	edges := make([][]float32, end-first)
-	for c := range edges {
-		w.keys = append(w.keys[:0], w.sampled[c*len(sample):][:len(sample)]...)
-		edges[c] = w.find(limit)
-	}
-	return edges
 }
 
-// fill bins every row, then moves each edge midway between its true neighbours.
-func (w *binner[B]) fill(b *binned[B], table *learn.Table, first int, edges [][]float32) {
-	scales := b.scales[first:][:len(edges)]
-	ladders := make([]*treeops.Ladders, len(edges))
-	for c := range scales {
-		ladders[c] = treeops.NewLadders(edges[c])
-		scales[c] = scale{
-			edges: edges[c],
-			low:   slices.Repeat([]float32{float32(math.Inf(1))}, len(edges[c])+1),
-			high:  slices.Repeat([]float32{float32(math.Inf(-1))}, len(edges[c])+1),
+// fillFew bins the band's columns that have few values, and returns the others.
+func (w *binner[B]) fillFew(first, end int) (rest []int) {
+	columns := make([]fewValues[B], end-first)
+	for c := range columns {
+		columns[c].bins = w.column(first + c)
+	}
+	w.eachStretch(func(start int, found []uint16, rows []float32) {
+		for c := range columns {
+			columns[c].add(start, found, rows[first+c:], w.table.Width)
+		}
+	})
+	for c, few := range columns {
+		if few.failed {
+			rest = append(rest, first+c)
+		} else {
+			w.scales[first+c] = scale{make([]float32, len(few.values)-1), few.values, few.values}
 		}
 	}
-	for start := 0; start < table.Len(); start += len(w.found) {
-		found := w.found[:min(len(w.found), table.Len()-start)]
-		for c := range scales {
-			values := table.X[start*table.Width+first+c:]
-			ladders[c].Column(found, 0, values, table.Width)
-			record(&scales[c], b.column(first + c)[start:], found, values, table.Width)
+	return rest
+}
+
+// findEdges gives the columns edges that suit the sample, for now.
+func (w *binner[B]) findEdges(columns, sample []int, limit int) {
+	size := len(columns) * len(sample)
+	sampled := slices.Grow(w.sampled[:0], size)[:size]
+	for i, row := range sample {
+		values := w.table.Row(row)
+		for at, c := range columns {
+			sampled[at*len(sample)+i] = treeops.OrderKey(values[c])
 		}
 	}
-	for _, s := range scales {
-		s.low[0] = min(s.low[0], s.high[0]) // bin 0 may hold nothing but NaN
-		for i := range s.edges {
-			s.edges[i] = midway(s.high[i], s.low[i+1])
+	for at, c := range columns {
+		w.keys = append(w.keys[:0], sampled[at*len(sample):][:len(sample)]...)
+		edges := w.find(limit)
+		w.scales[c] = scale{
+			edges: edges,
+			low:   slices.Repeat([]float32{float32(math.Inf(1))}, len(edges)+1),
+			high:  slices.Repeat([]float32{float32(math.Inf(-1))}, len(edges)+1),
 		}
 	}
+	w.sampled = sampled
+}
+
+// fill bins every row, and notes each bin's least and greatest value.
+func (w *binner[B]) fill(columns []int) {
+	ladders := make([]*treeops.Ladders, len(columns))
+	for at, c := range columns {
+		ladders[at] = treeops.NewLadders(w.scales[c].edges)
+	}
+	w.eachStretch(func(start int, found []uint16, rows []float32) {
+		for at, c := range columns {
+			ladders[at].Column(found, 0, rows[c:], w.table.Width)
+			record(&w.scales[c], w.column(c)[start:], found, rows[c:], w.table.Width)
+		}
+	})
 }
 
 func record[B bin](s *scale, dst []B, found []uint16, values []float32, stride int) {

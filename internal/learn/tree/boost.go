@@ -97,7 +97,7 @@ type boosting struct {
 
 type boostWorker struct {
 	rule   newtonRule
-	grower *grower[uint8, newtonNode]
+	grower *grower[newtonNode]
 	rows   []entry
 }
 
@@ -132,8 +132,8 @@ func newBoosting(settings Boost, table *learn.Table, random *rand.Rand) *boostin
 	f.latest = make([]treeops.Tree, outputs)
 	bundles := newBundles(f.data)
 	f.crew = learn.NewCrew(func() *boostWorker {
-		w := &boostWorker{rule: newtonRule{settings: settings, scales: f.data.scales, bundles: bundles}}
-		w.grower = newGrower(f.data, &w.rule, settings.Depth)
+		w := &boostWorker{rule: newtonRule{settings: settings, data: f.data, bundles: bundles}}
+		w.grower = newGrower(&w.rule, table, settings.Depth)
 		return w
 	})
 	return f

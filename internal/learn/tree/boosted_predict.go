@@ -63,10 +63,7 @@ func (p *boostedPredictor) predictBlock(dst, rows []float32, n int) {
 	width, classes := p.Shape()
 	for _, column := range p.used {
 		p.ladders.Column(p.found[:n], column, rows[column:], width)
-		bins := p.bins[column*block:][:n]
-		for i, bin := range p.found[:n] {
-			bins[i] = uint8(bin)
-		}
+		narrow(p.bins[column*block:], p.found[:n])
 	}
 	clear(p.scores)
 	for o, trees := range p.trees {

@@ -1,16 +1,15 @@
 package tree
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"math"
-	"math/rand/v2"
 	"slices"
 	"strconv"
 	"sync"
 
-	"github.com/canward/canward/internal/kernel/treeops"
 	"github.com/canward/canward/internal/learn"
 )
 
@@ -113,9 +112,21 @@ func (f Forest) Check() error {
 }
 
 type forestWorker struct {
-	rule   *giniRule
-	grower *grower[uint16, giniNode]
+	*gini
+	grower *grower[giniNode]
 	rows   []entry
+}
+
+func (f Forest) newCrew(table *learn.Table) *learn.Crew[forestWorker] {
+	data := newBinned[uint16](table, forestBins)
+	return learn.NewCrew(func() *forestWorker {
+		g := newGini(table.Width, table.Classes, f.Growth)
+		r := &cutRule{gini: g, data: data, cells: make([][forestBins]mass, table.Classes)}
+		if f.RandomCuts {
+			r.small = newSmallNodes(g, table, f.Bootstrap || table.Weights != nil)
+		}
+		return &forestWorker{g, newGrower(r, table, cmp.Or(f.Depth, DepthLimit)), make([]entry, table.Len())}
+	})
 }
 
 // Fit implements learn.Learner.
@@ -123,14 +134,7 @@ func (f Forest) Fit(ctx context.Context, table *learn.Table, run learn.Run) (lea
 	if err := errors.Join(f.Check(), table.Check()); err != nil {
 		return nil, err
 	}
-	data, tags := newBinned[uint16](table, giniBins), weightTags(table)
-	if f.Depth == 0 {
-		f.Depth = DepthLimit
-	}
-	crew := learn.NewCrew(func() *forestWorker {
-		rule := newGiniRule(data, table.Classes, f.Growth, f.RandomCuts)
-		return &forestWorker{rule, newGrower(data, rule, f.Depth), make([]entry, table.Len())}
-	})
+	crew, byClass := f.newCrew(table), classEntries(table)
 	model := AveragedTrees{Width: table.Width, Classes: table.Classes, Trees: make([]Tree, f.Trees), Leaves: make([]Shares, f.Trees)}
 	gains := make([][]float64, f.Trees)
 	var (
@@ -141,10 +145,9 @@ func (f Forest) Fit(ctx context.Context, table *learn.Table, run learn.Run) (lea
 		if ctx.Err() != nil {
 			return
 		}
-		random := run.Random(i)
-		rows := drawRows(w.rows, tags, f.Bootstrap, random)
-		model.Trees[i] = w.grower.grow(w.rule.root(rows, random), rows)
-		model.Leaves[i], gains[i] = w.rule.leaves, learn.Shares(slices.Clone(w.grower.gains))
+		root := w.root(run.Random(i))
+		model.Trees[i] = w.grower.grow(root, drawRows(w.rows, root.masses, byClass, f.Bootstrap, w.random))
+		model.Leaves[i], gains[i] = w.leaves, learn.Shares(slices.Clone(w.grower.gains))
 		reporting.Lock()
 		defer reporting.Unlock()
 		done++
@@ -155,59 +158,4 @@ func (f Forest) Fit(ctx context.Context, table *learn.Table, run learn.Run) (lea
 	}
 	model.Importances = learn.SumShares(gains)
 	return newAveraged(model), nil
-}
-
-// weightTags returns each row's weight, as a whole number, above its class.
-// Their sum fits in 31 bits even if a bootstrap draws every row as often as it can.
-func weightTags(table *learn.Table) []uint32 {
-	scale := 1.0
-	if table.Weights != nil {
-		total := 0.0
-		for _, weight := range table.Weights {
-			total += float64(weight)
-		}
-		scale = min((1<<31/mostDraws)/2/total, (1<<(32-classBits)/mostDraws-1)/float64(slices.Max(table.Weights)))
-	}
-	tags := make([]uint32, table.Len())
-	for i, class := range table.Y {
-		tags[i] = uint32(math.Ceil(float64(table.Weight(i))*scale))<<classBits | uint32(class)
-	}
-	return tags
-}
-
-const mostDraws = 8
-
-// draws maps a random byte to how often a bootstrap draws one row. In a large
-// table that follows the Poisson distribution of mean 1, which needs no shuffling.
-var draws = func() (table [256]uint8) {
-	rest := table[:]
-	for count, share := range []int{94, 94, 47, 16, 4, 1} {
-		for i := range share {
-			rest[i] = uint8(count)
-		}
-		rest = rest[share:]
-	}
-	return table
-}()
-
-// drawRows returns, in dst, the entries of the rows that one tree learns from.
-func drawRows(dst []entry, tags []uint32, bootstrap bool, random *rand.Rand) []entry {
-	n := 0
-	var dice uint64
-	for row, tag := range tags {
-		weight := tag >> classBits
-		if bootstrap {
-			if row%8 == 0 {
-				dice = random.Uint64()
-			}
-			weight *= uint32(draws[uint8(dice)])
-			dice >>= 8
-		}
-		dst[n] = treeops.NewEntry(row, weight<<classBits|uint32(uint8(tag)))
-		n += int((-weight) >> 31)
-	}
-	if n == 0 && bootstrap { // a tiny table can draw nothing
-		return drawRows(dst, tags, false, random)
-	}
-	return dst[:n]
 }

@@ -46,7 +46,7 @@ type newtonNode struct {
 // newtonRule grows a tree whose leaves are Newton steps on the loss.
 type newtonRule struct {
 	settings Boost
-	scales   []scale
+	data     *binned[uint8]
 	bundles  []bundle
 
 	pairs  []treeops.Pair // by an entry's tag
@@ -121,12 +121,16 @@ func (r *newtonRule) choose(node newtonNode, _ []entry) (split, bool) {
 	for histogram[next][lane] == 0 {
 		next++
 	}
-	bin := r.scales[column].between(last, next)
-	return split{column, bin, r.scales[column].edges[bin], (float64(top) - unsplit) / r.unit}, true
+	bin := r.data.scales[column].between(last, next)
+	return split{column, r.data.scales[column].edges[bin], bin, (float64(top) - unsplit) / r.unit}, true
+}
+
+func (r *newtonRule) partition(rows, spare []entry, s split) int {
+	return treeops.PartitionBins(rows, spare, r.data.column(s.column), uint8(s.bin))
 }
 
 // divide counts only the smaller child: the larger is what is left of the parent.
-func (r *newtonRule) divide(node newtonNode, _ split, leftRows, rightRows []entry) (left, right newtonNode) {
+func (r *newtonRule) divide(node newtonNode, leftRows, rightRows []entry) (left, right newtonNode) {
 	left.total, right.total = r.left, node.total-r.left
 	if leftRows == nil || !r.canSplit(left.total) && !r.canSplit(right.total) {
 		r.release(node)

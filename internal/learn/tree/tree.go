@@ -1,5 +1,5 @@
 // Package tree grows decision trees, forests and boosted trees, all with one
-// grower over binned columns.
+// grower. A rule says how each kind chooses its splits.
 package tree
 
 import (

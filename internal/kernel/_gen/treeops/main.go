@@ -39,13 +39,21 @@ func main() {
 		softmax(v)
 		markErrors(v)
 		beyond(v)
+		ranges(v)
+		above(v)
 	}
 	groveVBMI()
 	groveAVX2()
 	subtract()
 	scan()
+	match()
+	partition(1, MOVBLZX)
+	partition(2, MOVWLZX)
+	sumOfOnes()
+	loadKeys()
 	descend()
 	addShares()
+	storeMeans()
 	Generate()
 }
 

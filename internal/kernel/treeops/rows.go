@@ -53,8 +53,8 @@ func SumOfOnes(entries []Entry, column []uint16) (count int, tags uint32) {
 	return count, tags
 }
 
-// Ranges stores each column's least and greatest value, NaN aside, among the
-// entries. These must be rows of table, which is len(low) wide: no kernel checks.
+// Ranges stores each column's least and greatest value among the entries, with NaN
+// as -Inf. They must be rows of table, which is len(low) wide: no kernel checks.
 func Ranges(low, high []float32, entries []Entry, table []float32) {
 	high = high[:len(low)]
 	if rangesVector(low, high, entries, table) {
@@ -65,6 +65,9 @@ func Ranges(low, high []float32, entries []Entry, table []float32) {
 	}
 	for _, e := range entries {
 		for column, value := range table[e.Row()*len(low):][:len(low)] {
+			if value != value {
+				value = float32(math.Inf(-1))
+			}
 			if value < low[column] {
 				low[column] = value
 			}

@@ -447,6 +447,9 @@ TEXT ·rangesAVX2(SB), NOSPLIT, $0-64
 	MOVL         $0xff800000, AX
 	VMOVD        AX, X2
 	VPBROADCASTD X2, Y2
+	MOVL         $0xff800000, AX
+	VMOVD        AX, X3
+	VPBROADCASTD X3, Y3
 	MOVQ         entries+16(FP), AX
 	MOVQ         table+32(FP), CX
 	MOVQ         width+40(FP), DX
@@ -455,9 +458,10 @@ TEXT ·rangesAVX2(SB), NOSPLIT, $0-64
 row1:
 	MOVL       (AX), SI
 	IMULQ      DX, SI
-	VMASKMOVPS (CX)(SI*4), Y0, Y3
-	VMINPS     Y1, Y3, Y1
-	VMAXPS     Y2, Y3, Y2
+	VMASKMOVPS (CX)(SI*4), Y0, Y4
+	VMAXPS     Y3, Y4, Y4
+	VMINPS     Y1, Y4, Y1
+	VMAXPS     Y2, Y4, Y2
 	ADDQ       $0x08, AX
 	DECQ       BX
 	JNZ        row1
@@ -479,6 +483,9 @@ over1:
 	VMOVD        AX, X3
 	VPBROADCASTD X3, Y3
 	VMOVUPS      Y3, Y4
+	MOVL         $0xff800000, AX
+	VMOVD        AX, X5
+	VPBROADCASTD X5, Y5
 	MOVQ         entries+16(FP), AX
 	MOVQ         table+32(FP), CX
 	MOVQ         width+40(FP), DX
@@ -487,12 +494,14 @@ over1:
 row2:
 	MOVL       (AX), SI
 	IMULQ      DX, SI
-	VMOVUPS    (CX)(SI*4), Y5
-	VMASKMOVPS 32(CX)(SI*4), Y0, Y6
-	VMINPS     Y1, Y5, Y1
-	VMAXPS     Y3, Y5, Y3
-	VMINPS     Y2, Y6, Y2
-	VMAXPS     Y4, Y6, Y4
+	VMOVUPS    (CX)(SI*4), Y6
+	VMASKMOVPS 32(CX)(SI*4), Y0, Y7
+	VMAXPS     Y5, Y6, Y6
+	VMINPS     Y1, Y6, Y1
+	VMAXPS     Y3, Y6, Y3
+	VMAXPS     Y5, Y7, Y7
+	VMINPS     Y2, Y7, Y2
+	VMAXPS     Y4, Y7, Y4
 	ADDQ       $0x08, AX
 	DECQ       BX
 	JNZ        row2
@@ -518,6 +527,9 @@ over2:
 	VPBROADCASTD X4, Y4
 	VMOVUPS      Y4, Y5
 	VMOVUPS      Y4, Y6
+	MOVL         $0xff800000, AX
+	VMOVD        AX, X7
+	VPBROADCASTD X7, Y7
 	MOVQ         entries+16(FP), AX
 	MOVQ         table+32(FP), CX
 	MOVQ         width+40(FP), DX
@@ -526,15 +538,18 @@ over2:
 row3:
 	MOVL       (AX), SI
 	IMULQ      DX, SI
-	VMOVUPS    (CX)(SI*4), Y7
-	VMOVUPS    32(CX)(SI*4), Y8
-	VMASKMOVPS 64(CX)(SI*4), Y0, Y9
-	VMINPS     Y1, Y7, Y1
-	VMAXPS     Y4, Y7, Y4
-	VMINPS     Y2, Y8, Y2
-	VMAXPS     Y5, Y8, Y5
-	VMINPS     Y3, Y9, Y3
-	VMAXPS     Y6, Y9, Y6
+	VMOVUPS    (CX)(SI*4), Y8
+	VMOVUPS    32(CX)(SI*4), Y9
+	VMASKMOVPS 64(CX)(SI*4), Y0, Y10
+	VMAXPS     Y7, Y8, Y8
+	VMINPS     Y1, Y8, Y1
+	VMAXPS     Y4, Y8, Y4
+	VMAXPS     Y7, Y9, Y9
+	VMINPS     Y2, Y9, Y2
+	VMAXPS     Y5, Y9, Y5
+	VMAXPS     Y7, Y10, Y10
+	VMINPS     Y3, Y10, Y3
+	VMAXPS     Y6, Y10, Y6
 	ADDQ       $0x08, AX
 	DECQ       BX
 	JNZ        row3
@@ -562,6 +577,9 @@ over3:
 	VMOVUPS      Y5, Y6
 	VMOVUPS      Y5, Y7
 	VMOVUPS      Y5, Y8
+	MOVL         $0xff800000, AX
+	VMOVD        AX, X9
+	VPBROADCASTD X9, Y9
 	MOVQ         entries+16(FP), AX
 	MOVQ         table+32(FP), CX
 	MOVQ         width+40(FP), DX
@@ -570,18 +588,22 @@ over3:
 row4:
 	MOVL       (AX), SI
 	IMULQ      DX, SI
-	VMOVUPS    (CX)(SI*4), Y9
-	VMOVUPS    32(CX)(SI*4), Y10
-	VMOVUPS    64(CX)(SI*4), Y11
-	VMASKMOVPS 96(CX)(SI*4), Y0, Y12
-	VMINPS     Y1, Y9, Y1
-	VMAXPS     Y5, Y9, Y5
-	VMINPS     Y2, Y10, Y2
-	VMAXPS     Y6, Y10, Y6
-	VMINPS     Y3, Y11, Y3
-	VMAXPS     Y7, Y11, Y7
-	VMINPS     Y4, Y12, Y4
-	VMAXPS     Y8, Y12, Y8
+	VMOVUPS    (CX)(SI*4), Y10
+	VMOVUPS    32(CX)(SI*4), Y11
+	VMOVUPS    64(CX)(SI*4), Y12
+	VMASKMOVPS 96(CX)(SI*4), Y0, Y13
+	VMAXPS     Y9, Y10, Y10
+	VMINPS     Y1, Y10, Y1
+	VMAXPS     Y5, Y10, Y5
+	VMAXPS     Y9, Y11, Y11
+	VMINPS     Y2, Y11, Y2
+	VMAXPS     Y6, Y11, Y6
+	VMAXPS     Y9, Y12, Y12
+	VMINPS     Y3, Y12, Y3
+	VMAXPS     Y7, Y12, Y7
+	VMAXPS     Y9, Y13, Y13
+	VMINPS     Y4, Y13, Y4
+	VMAXPS     Y8, Y13, Y8
 	ADDQ       $0x08, AX
 	DECQ       BX
 	JNZ        row4
@@ -1138,6 +1160,9 @@ TEXT ·rangesAVX512(SB), NOSPLIT, $0-64
 	MOVL         $0xff800000, AX
 	VMOVD        AX, X1
 	VPBROADCASTD X1, Z1
+	MOVL         $0xff800000, AX
+	VMOVD        AX, X2
+	VPBROADCASTD X2, Z2
 	MOVQ         entries+16(FP), AX
 	MOVQ         table+32(FP), CX
 	MOVQ         width+40(FP), DX
@@ -1146,9 +1171,10 @@ TEXT ·rangesAVX512(SB), NOSPLIT, $0-64
 row1:
 	MOVL      (AX), SI
 	IMULQ     DX, SI
-	VMOVUPS.Z (CX)(SI*4), K1, Z2
-	VMINPS    Z0, Z2, Z0
-	VMAXPS    Z1, Z2, Z1
+	VMOVUPS.Z (CX)(SI*4), K1, Z3
+	VMAXPS    Z2, Z3, Z3
+	VMINPS    Z0, Z3, Z0
+	VMAXPS    Z1, Z3, Z1
 	ADDQ      $0x08, AX
 	DECQ      BX
 	JNZ       row1
@@ -1170,6 +1196,9 @@ over1:
 	VMOVD        AX, X2
 	VPBROADCASTD X2, Z2
 	VMOVUPS      Z2, Z3
+	MOVL         $0xff800000, AX
+	VMOVD        AX, X4
+	VPBROADCASTD X4, Z4
 	MOVQ         entries+16(FP), AX
 	MOVQ         table+32(FP), CX
 	MOVQ         width+40(FP), DX
@@ -1178,12 +1207,14 @@ over1:
 row2:
 	MOVL      (AX), SI
 	IMULQ     DX, SI
-	VMOVUPS   (CX)(SI*4), Z4
-	VMOVUPS.Z 64(CX)(SI*4), K1, Z5
-	VMINPS    Z0, Z4, Z0
-	VMAXPS    Z2, Z4, Z2
-	VMINPS    Z1, Z5, Z1
-	VMAXPS    Z3, Z5, Z3
+	VMOVUPS   (CX)(SI*4), Z5
+	VMOVUPS.Z 64(CX)(SI*4), K1, Z6
+	VMAXPS    Z4, Z5, Z5
+	VMINPS    Z0, Z5, Z0
+	VMAXPS    Z2, Z5, Z2
+	VMAXPS    Z4, Z6, Z6
+	VMINPS    Z1, Z6, Z1
+	VMAXPS    Z3, Z6, Z3
 	ADDQ      $0x08, AX
 	DECQ      BX
 	JNZ       row2
@@ -1209,6 +1240,9 @@ over2:
 	VPBROADCASTD X3, Z3
 	VMOVUPS      Z3, Z4
 	VMOVUPS      Z3, Z5
+	MOVL         $0xff800000, AX
+	VMOVD        AX, X6
+	VPBROADCASTD X6, Z6
 	MOVQ         entries+16(FP), AX
 	MOVQ         table+32(FP), CX
 	MOVQ         width+40(FP), DX
@@ -1217,15 +1251,18 @@ over2:
 row3:
 	MOVL      (AX), SI
 	IMULQ     DX, SI
-	VMOVUPS   (CX)(SI*4), Z6
-	VMOVUPS   64(CX)(SI*4), Z7
-	VMOVUPS.Z 128(CX)(SI*4), K1, Z8
-	VMINPS    Z0, Z6, Z0
-	VMAXPS    Z3, Z6, Z3
-	VMINPS    Z1, Z7, Z1
-	VMAXPS    Z4, Z7, Z4
-	VMINPS    Z2, Z8, Z2
-	VMAXPS    Z5, Z8, Z5
+	VMOVUPS   (CX)(SI*4), Z7
+	VMOVUPS   64(CX)(SI*4), Z8
+	VMOVUPS.Z 128(CX)(SI*4), K1, Z9
+	VMAXPS    Z6, Z7, Z7
+	VMINPS    Z0, Z7, Z0
+	VMAXPS    Z3, Z7, Z3
+	VMAXPS    Z6, Z8, Z8
+	VMINPS    Z1, Z8, Z1
+	VMAXPS    Z4, Z8, Z4
+	VMAXPS    Z6, Z9, Z9
+	VMINPS    Z2, Z9, Z2
+	VMAXPS    Z5, Z9, Z5
 	ADDQ      $0x08, AX
 	DECQ      BX
 	JNZ       row3
@@ -1253,6 +1290,9 @@ over3:
 	VMOVUPS      Z4, Z5
 	VMOVUPS      Z4, Z6
 	VMOVUPS      Z4, Z7
+	MOVL         $0xff800000, AX
+	VMOVD        AX, X8
+	VPBROADCASTD X8, Z8
 	MOVQ         entries+16(FP), AX
 	MOVQ         table+32(FP), CX
 	MOVQ         width+40(FP), DX
@@ -1261,18 +1301,22 @@ over3:
 row4:
 	MOVL      (AX), SI
 	IMULQ     DX, SI
-	VMOVUPS   (CX)(SI*4), Z8
-	VMOVUPS   64(CX)(SI*4), Z9
-	VMOVUPS   128(CX)(SI*4), Z10
-	VMOVUPS.Z 192(CX)(SI*4), K1, Z11
-	VMINPS    Z0, Z8, Z0
-	VMAXPS    Z4, Z8, Z4
-	VMINPS    Z1, Z9, Z1
-	VMAXPS    Z5, Z9, Z5
-	VMINPS    Z2, Z10, Z2
-	VMAXPS    Z6, Z10, Z6
-	VMINPS    Z3, Z11, Z3
-	VMAXPS    Z7, Z11, Z7
+	VMOVUPS   (CX)(SI*4), Z9
+	VMOVUPS   64(CX)(SI*4), Z10
+	VMOVUPS   128(CX)(SI*4), Z11
+	VMOVUPS.Z 192(CX)(SI*4), K1, Z12
+	VMAXPS    Z8, Z9, Z9
+	VMINPS    Z0, Z9, Z0
+	VMAXPS    Z4, Z9, Z4
+	VMAXPS    Z8, Z10, Z10
+	VMINPS    Z1, Z10, Z1
+	VMAXPS    Z5, Z10, Z5
+	VMAXPS    Z8, Z11, Z11
+	VMINPS    Z2, Z11, Z2
+	VMAXPS    Z6, Z11, Z6
+	VMAXPS    Z8, Z12, Z12
+	VMINPS    Z3, Z12, Z3
+	VMAXPS    Z7, Z12, Z7
 	ADDQ      $0x08, AX
 	DECQ      BX
 	JNZ       row4

@@ -94,9 +94,10 @@ func (b band) eachRow(body func(values []VecVirtual)) {
 func ranges(v isa) {
 	function("ranges"+v.name, "func(low, high *float32, "+bandParameters+")")
 	eachBand(v, func(b band) {
-		low, high := b.filled(math.Inf(1)), b.filled(math.Inf(-1))
+		low, high, lowest := b.filled(math.Inf(1)), b.filled(math.Inf(-1)), v.splat(math.Float32bits(float32(math.Inf(-1))))
 		b.eachRow(func(values []VecVirtual) {
 			for i, value := range values {
+				VMAXPS(lowest, value, value) // NaN gives the second operand
 				VMINPS(low[i], value, low[i])
 				VMAXPS(high[i], value, high[i])
 			}

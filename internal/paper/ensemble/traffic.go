@@ -59,7 +59,7 @@ func (t *Traffic) index(payload []byte) int32 {
 	return index
 }
 
-// distinct returns the records without repeats. They are compared before float32 blurs their times.
+// distinct returns the records without repeats.
 func (t *Traffic) distinct() []record {
 	rows := prepare.Distinct(len(t.records), func(i, j int) int {
 		a, b := &t.records[i], &t.records[j]
@@ -76,16 +76,15 @@ func (t *Traffic) distinct() []record {
 }
 
 // table returns the paper's table, and the class that each label stands for. As
-// in the paper, a payload is one value: its place among all payloads.
+// in the paper, a time, an ID or a whole payload is label-encoded: it becomes its
+// place among all the others.
 func (t *Traffic) table(records []record) (*learn.Table, []can.Class, error) {
 	var classes []can.Class
-	origin := int64(math.MaxInt64)
-	for _, r := range records {
+	times, ids := make([]int64, len(records)), make([]uint32, len(records))
+	for i, r := range records {
+		times[i], ids[i] = r.time, r.id
 		if !slices.Contains(classes, r.class) {
 			classes = append(classes, r.class)
-		}
-		if t.timed[r.capture] {
-			origin = min(origin, r.time)
 		}
 	}
 	switch slices.Sort(classes); len(classes) {
@@ -94,18 +93,19 @@ func (t *Traffic) table(records []record) (*learn.Table, []can.Class, error) {
 	case 1:
 		return nil, nil, fmt.Errorf("every frame is labelled %v: the experiment needs at least two classes", classes[0])
 	}
-	codes, missing := prepare.Encode(t.payloads), float32(math.NaN())
+	timeCodes, idCodes, dataCodes, missing := prepare.Encode(times), prepare.Encode(ids), prepare.Encode(t.payloads), float32(math.NaN())
 	table := &learn.Table{Width: len(columnNames), Classes: len(classes), Names: columnNames}
 	table.X, table.Y = make([]float32, 0, len(records)*table.Width), make([]uint8, len(records))
 	for i, r := range records {
-		seconds, data := missing, missing
+		timestamp, data := missing, missing
 		if t.timed[r.capture] {
-			seconds = float32(float64(r.time-origin) / 1e9)
+			timestamp = float32(timeCodes[i])
 		}
 		if r.payload >= 0 {
-			data = float32(codes[r.payload])
+			data = float32(dataCodes[r.payload])
 		}
-		table.X, table.Y[i] = append(table.X, seconds, float32(r.id), float32(r.length), data), uint8(slices.Index(classes, r.class))
+		table.X = append(table.X, timestamp, float32(idCodes[i]), float32(r.length), data)
+		table.Y[i] = uint8(slices.Index(classes, r.class))
 	}
 	return table, classes, nil
 }

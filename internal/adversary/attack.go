@@ -8,7 +8,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/canward/canward/internal/learn"
 	"github.com/canward/canward/internal/learn/neural"
+	"github.com/canward/canward/internal/learn/prepare"
 )
 
 // Method is a way to search for the change to a row that most misleads a net.
@@ -46,6 +48,13 @@ func CheckEpsilon(epsilon float64) error {
 	return nil
 }
 
+// NetOf returns the net in a classifier, or nil if it has none, and the columns that the net reads.
+func NetOf(classifier learn.Classifier) (*neural.Net, []int) {
+	inner, columns := prepare.Unwrap(classifier)
+	net, _ := inner.(*neural.Net)
+	return net, columns
+}
+
 // Attack is a method and its settings. Sizes are shares of each column's reach.
 type Attack struct {
 	Method   Method
@@ -65,27 +74,4 @@ func New(method Method, epsilon float64) Attack {
 		attack.Steps = 100
 	}
 	return attack
-}
-
-// Domain says, for each column of a row, what an attack may do to it.
-type Domain struct {
-	Low, High []float32 // an attack clamps the column to these
-	Reach     []float32 // how far the column moves at ε = 1; zero holds it still
-}
-
-// Add appends a column that spans low to high.
-func (d *Domain) Add(low, high float32, movable bool) {
-	reach := high - low
-	if !movable {
-		reach = 0
-	}
-	d.Low, d.High, d.Reach = append(d.Low, low), append(d.High, high), append(d.Reach, reach)
-}
-
-// Width returns the number of columns.
-func (d Domain) Width() int { return len(d.Reach) }
-
-// Repeat returns the domain of count rows side by side.
-func (d Domain) Repeat(count int) Domain {
-	return Domain{slices.Repeat(d.Low, count), slices.Repeat(d.High, count), slices.Repeat(d.Reach, count)}
 }

@@ -127,3 +127,12 @@ func PerturbAll(ctx context.Context, net *neural.Net, domain Domain, table *lear
 	})
 	return &moved, ctx.Err()
 }
+
+// EvenlySpaced returns at most that many rows, from all through the table.
+func EvenlySpaced(table *learn.Table, most int) *learn.Table {
+	rows := make([]int, min(most, table.Len()))
+	for i := range rows {
+		rows[i] = int(int64(i) * int64(table.Len()) / int64(len(rows)))
+	}
+	return table.Subset(rows)
+}

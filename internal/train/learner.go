@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/canward/canward/internal/adversary"
 	"github.com/canward/canward/internal/learn"
 	"github.com/canward/canward/internal/learn/ensemble"
 	"github.com/canward/canward/internal/learn/neural"
@@ -54,8 +55,8 @@ type LearnerSettings struct {
 	Folds   *int // without Tune, asks for a cross-validated score
 	Shuffle bool
 
-	// Wrap, if set, replaces the named learner, inside any preparation and tuning.
-	Wrap func(learn.Learner) (learn.Learner, error) `json:"-"`
+	// Hardening applies inside any preparation and tuning.
+	Hardening adversary.Hardening
 }
 
 // namingBoost names the class of an attack, which matters less than finding it.
@@ -117,11 +118,8 @@ func atLeast(name string, value *int, least int) error {
 }
 
 func (s LearnerSettings) prepared() (learner learn.Learner, err error) {
-	learner = s.bare()
-	if s.Wrap != nil {
-		if learner, err = s.Wrap(learner); err != nil {
-			return nil, err
-		}
+	if learner, err = s.Hardening.Wrap(s.bare()); err != nil {
+		return nil, err
 	}
 	if s.selects() {
 		learner = prepare.Selected{Learner: learner, Count: *cmp.Or(s.SelectCount, new(0))}

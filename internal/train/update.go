@@ -1,11 +1,14 @@
 package train
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"reflect"
 	"slices"
+
+	"github.com/canward/canward/internal/adversary"
 )
 
 // inherit takes over the features and settings of the model that is being updated.
@@ -14,11 +17,11 @@ func (t *trainer) inherit(untimed bool) error {
 	if untimed && !old.Features.Untimed {
 		return errors.New("a capture has no timestamps, and the model to update was trained with them")
 	}
-	if wrap := t.Learner.Wrap; t.Learner.isDefault() {
+	if hardening := t.Learner.Hardening; t.Learner.isDefault() {
 		if err := json.Unmarshal(old.Card.Settings, &t.Learner); err != nil {
 			return fmt.Errorf("the model's learner settings are damaged: %w", err)
 		}
-		t.Learner.Wrap = wrap
+		t.Learner.Hardening = cmp.Or(hardening, t.Learner.Hardening)
 	}
 	if t.recipe = old.Features; max(t.recipe.Window, 1) != t.Learner.Window() {
 		return errors.New("an update cannot switch to or from the LSTM, whose rows are wider; train a new model")
@@ -32,7 +35,7 @@ func (t *trainer) inherit(untimed bool) error {
 }
 
 func (s LearnerSettings) isDefault() bool {
-	if s.Wrap = nil; s.Balance == "none" {
+	if s.Hardening = (adversary.Hardening{}); s.Balance == "none" {
 		s.Balance = ""
 	}
 	return reflect.ValueOf(s).IsZero()

@@ -70,20 +70,19 @@ func (l Learner) Untrained(table *learn.Table, seed uint64) (*Net, error) {
 	return net, nil
 }
 
-// Schedule returns the schedule that Fit follows: 30 epochs unless Epochs says
-// otherwise, but more on a small table and fewer on a large one.
+// Schedule returns the schedule that Fit follows. Unless Epochs is set it has 30
+// epochs: more on a small table, and each cut short on a large one.
 func (l Learner) Schedule(table *learn.Table) Schedule {
 	const (
 		usualEpochs   = 30
 		fewestBatches = 2000
-		mostBatches   = 80_000
-		// An annealed rate can start higher than a constant one.
-		startingRate = 5 * DefaultRate
+		mostRows      = 5_000_000
 	)
-	epochs := l.Epochs
-	if epochs == 0 {
-		batches := table.Len()/BatchSize + 1
-		epochs = min(max(usualEpochs, fewestBatches/batches), mostBatches/batches+1)
+	// An annealed rate can start higher than a constant one.
+	schedule := Schedule{Epochs: l.Epochs, Rate: 5 * DefaultRate, Anneal: true}
+	if l.Epochs == 0 {
+		schedule.Epochs = max(usualEpochs, fewestBatches/(table.Len()/BatchSize+1))
+		schedule.EpochRows = mostRows / schedule.Epochs
 	}
-	return Schedule{Epochs: epochs, Rate: startingRate, Anneal: true}
+	return schedule
 }

@@ -103,6 +103,19 @@ func DecodeSelected(data []byte, decode learn.Decoder) (learn.Classifier, error)
 	return &narrowed{stored.Width, stored.Columns, inner}, learn.CheckShape(stored.Width, classes)
 }
 
+// Unwrap returns the classifier inside c and the columns of c's rows that it
+// reads. Unless Selected made c, those are c itself and all of them.
+func Unwrap(c learn.Classifier) (inner learn.Classifier, columns []int) {
+	if n, ok := c.(*narrowed); ok {
+		return n.inner, n.columns
+	}
+	width, _ := c.Shape()
+	for column := range width {
+		columns = append(columns, column)
+	}
+	return c, columns
+}
+
 func (n *narrowed) Kind() string { return KindSelected }
 
 func (n *narrowed) MarshalBinary() ([]byte, error) {

@@ -14,13 +14,15 @@ const (
 	Output = "probabilities"
 )
 
-// Property is one entry of a model's metadata.
-type Property struct{ Name, Value string }
-
 // Marshal returns a model that takes unscaled rows and gives the net's probabilities.
-func Marshal(net *neural.Net, properties ...Property) []byte {
-	architecture, layers := net.Architecture(), net.Layers()
+func Marshal(net *neural.Net) []byte {
 	g := &graph{value: Input}
+	return modelProto(g.finish(net, net.Architecture().Width), nil)
+}
+
+// finish adds the net, and returns the graph for an input of that width.
+func (g *graph) finish(net *neural.Net, width int) message {
+	architecture, layers := net.Architecture(), net.Layers()
 	if scaling := net.Scaling(); scaling.Factor != nil {
 		g.then("Sub", g.floats("offset", scaling.Offset, architecture.Width))
 		g.then("Mul", g.floats("factor", scaling.Factor, architecture.Width))
@@ -38,9 +40,9 @@ func Marshal(net *neural.Net, properties ...Property) []byte {
 	}
 	g.dense("head", head.Weights, head.Bias)
 	g.proto = g.proto.bytes(graphNode, nodeProto("Softmax", []string{g.value}, []string{Output}, nil))
-	return modelProto(g.proto.text(graphName, string(architecture.Kind)).
-		bytes(graphInput, tableInfo(Input, architecture.Width)).
-		bytes(graphOutput, tableInfo(Output, architecture.Classes)), properties)
+	return g.proto.text(graphName, string(architecture.Kind)).
+		bytes(graphInput, tableInfo(Input, width)).
+		bytes(graphOutput, tableInfo(Output, architecture.Classes))
 }
 
 // graph builds a chain of nodes, each of which reads the one before.

@@ -33,12 +33,12 @@ const (
 	int64Type = 7
 )
 
-func modelProto(graph message, properties []Property) message {
+func modelProto(graph message, properties []property) message {
 	const irField, producer, graphField, opset, opsetNumber, metadata, key, value = 1, 2, 7, 8, 2, 14, 1, 2
 	m := message{}.number(irField, irVersion).text(producer, "canward").bytes(graphField, graph).
 		bytes(opset, message{}.number(opsetNumber, opsetVersion))
-	for _, property := range properties {
-		m = m.bytes(metadata, message{}.text(key, property.Name).text(value, property.Value))
+	for _, p := range properties {
+		m = m.bytes(metadata, message{}.text(key, p.name).text(value, p.value))
 	}
 	return m
 }

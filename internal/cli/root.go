@@ -20,6 +20,8 @@ type app struct {
 	seed  uint64
 }
 
+const defaultSeed = 1
+
 // The headings of "canward --help", for a command's GroupID.
 const (
 	groupDetect   = "detect"
@@ -62,7 +64,7 @@ for standard input. PATH@A-B takes seconds A to B of it.`,
 	)
 	root.SetVersionTemplate("canward {{.Version}}\n")
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "print results as one JSON object per line")
-	root.PersistentFlags().Uint64Var(&a.seed, "seed", 1, "seed for random choices; the same seed gives the same result")
+	root.PersistentFlags().Uint64Var(&a.seed, "seed", defaultSeed, "seed for random choices; the same seed gives the same result")
 	a.addSubcommands(root)
 	return root
 }

@@ -161,3 +161,12 @@ func (m *Message) Period() (median time.Duration, regular bool) {
 	median = sorted[n/2]
 	return median, n >= 3 && sorted[3*n/4]-sorted[n/4] < median/2
 }
+
+// Load returns the bits a second that the bus carried over a time, and in its busiest second.
+func (b *Bus) Load(over time.Duration) (mean, peak float64) {
+	if over <= 0 {
+		return 0, 0
+	}
+	mean = math.Round(float64(b.Bits) / over.Seconds())
+	return mean, max(mean, float64(b.PeakBits))
+}

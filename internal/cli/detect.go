@@ -24,6 +24,7 @@ type detectCommand struct {
 	*app
 	input        *capture.Options
 	detector     *detectorFlags
+	extract      *extractFlags
 	verdictsPath string
 	failOnAlert  bool
 
@@ -43,12 +44,13 @@ capture's clock, its class, its IDs, and why it is thought an attack.
 Traffic that cannot be checked, such as another vehicle's, is an error.`,
 		Example: `  canward detect -m car.model suspect.log
   canward detect -m car.model suspect.log@60-120 --json
+  canward detect -m car.model suspect.log --extract evidence --extract-format pcapng
   canward detect -m car.model bench-run.asc --fail-on-alert
   zcat suspect.log.gz | canward detect -m car.model - --verdicts verdicts.txt`,
 		Args: needs("CAPTURE..."),
 		RunE: func(cmd *cobra.Command, specs []string) error { return c.run(cmd.Context(), specs) },
 	}
-	c.input, c.detector = a.captureFlags(cmd), addDetectorFlags(cmd)
+	c.input, c.detector, c.extract = a.captureFlags(cmd), addDetectorFlags(cmd), addExtractFlags(cmd)
 	cmd.Flags().StringVar(&c.verdictsPath, "verdicts", "", "write a class name for each data or remote frame to this `file`")
 	cmd.Flags().BoolVar(&c.failOnAlert, "fail-on-alert", false, "exit with status 3 if there is an alert")
 	_ = cmd.MarkFlagRequired("model")
@@ -91,8 +93,12 @@ func (c *detectCommand) check(ctx context.Context, spec string, observers []scan
 		return err
 	}
 	defer reader.Close()
-	printing := scan.Observer{Alert: func(alert detect.Alert) { c.print(spec, alert) }}
-	s, err := c.scan(ctx, c.model, c.detector.sensitivity, reader, append(observers, printing)...)
+	extracting, err := c.extracting(c.extract, reader.Info())
+	if err != nil {
+		return err
+	}
+	printing := scan.Observer{Alert: func(alert detect.Alert) error { c.print(spec, alert); return nil }}
+	s, err := c.scan(ctx, c.model, c.detector.sensitivity, reader, append(observers, printing, extracting)...)
 	if err != nil {
 		return err
 	}

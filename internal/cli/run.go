@@ -58,7 +58,7 @@ func run(interrupt context.Context, args []string, stdin io.Reader, stdout, stde
 
 	command, err := root.ExecuteContextC(ctx)
 	switch {
-	case err != nil && interrupt.Err() != nil:
+	case causedBy(interrupt, err):
 		a.Notef("canward: interrupted")
 		return statusInterrupted
 	case err != nil && !started:
@@ -67,6 +67,11 @@ func run(interrupt context.Context, args []string, stdin io.Reader, stdout, stde
 		err = context.Cause(ctx)
 	}
 	return a.exitStatus(command, err)
+}
+
+// causedBy reports whether err is how work stops when ctx ends.
+func causedBy(ctx context.Context, err error) bool {
+	return ctx.Err() != nil && (errors.Is(err, ctx.Err()) || errors.Is(err, context.Cause(ctx)) || errors.Is(err, os.ErrClosed))
 }
 
 // onStart has every command call started once cobra has accepted its flags and arguments.

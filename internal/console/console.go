@@ -20,6 +20,9 @@ type Console struct {
 	coloured bool // out is a terminal that takes escape codes
 	animated bool // err is one
 
+	terminal bool // out is a terminal of any kind
+
+	outMutex    sync.Mutex // apart, so that a stalled pipe does not hold up warnings
 	mutex       sync.Mutex
 	statusShown bool
 }
@@ -27,20 +30,32 @@ type Console struct {
 // New returns a console that calls onFail when a result cannot be written, so
 // that callers need not check each line.
 func New(out, err io.Writer, onFail func(error)) *Console {
-	return &Console{out: out, err: err, onFail: onFail, coloured: takesEscapeCodes(out), animated: takesEscapeCodes(err)}
+	return &Console{out: out, err: err, onFail: onFail, coloured: takesEscapeCodes(out), animated: takesEscapeCodes(err), terminal: isTerminal(out)}
+}
+
+func isTerminal(w io.Writer) bool {
+	file, ok := w.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
 }
 
 func takesEscapeCodes(w io.Writer) bool {
-	file, ok := w.(*os.File)
-	return ok && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb" &&
-		term.IsTerminal(int(file.Fd())) && enableEscapeCodes(file)
+	return os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb" && isTerminal(w) && enableEscapeCodes(w.(*os.File))
 }
+
+// OutIsTerminal reports whether a person reads the results as they come.
+func (c *Console) OutIsTerminal() bool { return c.terminal }
 
 // Write passes bytes to standard output as they are.
 func (c *Console) Write(p []byte) (int, error) {
-	c.mutex.Lock()
-	defer c.mutex.Unlock()
-	c.clearStatus()
+	c.outMutex.Lock()
+	defer c.outMutex.Unlock()
+	if c.terminal {
+		c.mutex.Lock()
+		defer c.mutex.Unlock()
+		c.clearStatus()
+	} else {
+		c.Status("")
+	}
 	n, err := c.out.Write(p)
 	if err != nil {
 		c.onFail(err)
@@ -75,10 +90,17 @@ func (c *Console) Warn(message string) { c.Notef("warning: %s", message) }
 
 const eraseLine = "\r\x1b[K"
 
-// showStatus writes a line that the next output replaces.
-func (c *Console) showStatus(line string) {
+// Status shows a line on a terminal until the next output replaces it. "" removes it.
+func (c *Console) Status(line string) {
+	if !c.animated {
+		return
+	}
 	c.mutex.Lock()
 	defer c.mutex.Unlock()
+	if line = Escape(line); line == "" {
+		c.clearStatus()
+		return
+	}
 	// A line that wrapped could not be erased.
 	if width, _, err := term.GetSize(int(c.err.(*os.File).Fd())); err == nil && width > 0 {
 		line = fmt.Sprintf("%.*s", width-1, line)

@@ -49,11 +49,7 @@ func (p *Progress) UpdateStage(stage string, done, total int) {
 }
 
 // Done removes the line from the terminal.
-func (p *Progress) Done() {
-	p.console.mutex.Lock()
-	defer p.console.mutex.Unlock()
-	p.console.clearStatus()
-}
+func (p *Progress) Done() { p.console.Status("") }
 
 func (p *Progress) update(done, total int) {
 	now, refresh := p.now(), pipeRefresh
@@ -74,7 +70,7 @@ func (p *Progress) update(done, total int) {
 		return
 	}
 	filled := int(share * barWidth)
-	p.console.showStatus(strings.Repeat("█", filled) + strings.Repeat("░", barWidth-filled) + " " + Escape(line))
+	p.console.Status(strings.Repeat("█", filled) + strings.Repeat("░", barWidth-filled) + " " + line)
 }
 
 func estimate(share float64, elapsed time.Duration) string {

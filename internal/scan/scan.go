@@ -16,6 +16,9 @@ import (
 // stride keeps frames in the cache for the observers, and each alert near the frames that closed it.
 const stride = 512
 
+// ErrNoFrames reports a capture, or a range of one, that is empty.
+var ErrNoFrames = errors.New("it holds no frames")
+
 // Observer follows a scan. Any of its functions may be nil.
 type Observer struct {
 	// Ahead gets every frame before the detector does.
@@ -23,7 +26,9 @@ type Observer struct {
 	// Frames gets every frame, in order, with its verdict. The slices are reused.
 	Frames func(frames []can.Frame, verdicts []detect.Verdict, buses []string) error
 	// Alert hears of each alert as it opens and as it closes, just before the frames that made it do so.
-	Alert func(detect.Alert)
+	Alert func(detect.Alert) error
+	// Finish is called after the last alert, even if the scan failed.
+	Finish func() error
 }
 
 // Scan is one capture being checked.
@@ -36,6 +41,7 @@ type Scan struct {
 	detector  *detect.Detector
 	observers []Observer
 	verdicts  [stride]detect.Verdict
+	err       error // the first
 }
 
 // New starts a scan. A sensitivity of 0 is the default.
@@ -48,46 +54,50 @@ func New(m *model.Model, info capture.Info, sensitivity float64, observers ...Ob
 
 // Add checks the capture's next frames.
 func (s *Scan) Add(frames []can.Frame, buses []string) error {
-	if err := s.detector.SetBuses(buses); err != nil {
-		return s.named(err)
-	}
+	s.fail(s.named(s.detector.SetBuses(buses)))
 	for part := range slices.Chunk(frames, stride) {
-		if err := s.check(part, buses); err != nil {
-			return err
+		if s.err == nil {
+			s.check(part, buses)
 		}
 	}
-	return nil
+	return s.err
 }
 
-func (s *Scan) check(frames []can.Frame, buses []string) (err error) {
+func (s *Scan) check(frames []can.Frame, buses []string) {
 	for _, observer := range s.observers {
-		if observer.Ahead != nil && err == nil {
-			err = observer.Ahead(frames, buses)
+		if observer.Ahead != nil {
+			s.fail(observer.Ahead(frames, buses))
 		}
 	}
 	verdicts := s.verdicts[:len(frames)]
-	if err == nil {
-		err = s.named(s.detector.Check(frames, verdicts))
-	}
+	s.fail(s.named(s.detector.Check(frames, verdicts)))
 	s.count(frames)
 	for _, observer := range s.observers {
-		if observer.Frames != nil && err == nil {
-			err = observer.Frames(frames, verdicts, buses)
+		if observer.Frames != nil && s.err == nil {
+			s.fail(observer.Frames(frames, verdicts, buses))
 		}
 	}
-	return err
 }
 
 // Finish closes the open alerts. A capture with nothing in it was not checked, which is an error.
 func (s *Scan) Finish() error {
 	if s.Frames+s.ErrorFrames == 0 {
-		return s.named(ErrNoFrames)
+		s.fail(s.named(ErrNoFrames))
 	}
-	return s.named(s.detector.Finish())
+	s.fail(s.named(s.detector.Finish()))
+	for _, observer := range s.observers {
+		if observer.Finish != nil {
+			s.fail(observer.Finish())
+		}
+	}
+	return s.err
 }
 
-// ErrNoFrames reports a capture, or a range of one, that is empty.
-var ErrNoFrames = errors.New("it holds no frames")
+func (s *Scan) fail(err error) {
+	if s.err == nil {
+		s.err = err
+	}
+}
 
 func (s *Scan) count(frames []can.Frame) {
 	errorFrames := 0
@@ -106,7 +116,7 @@ func (s *Scan) alert(alert detect.Alert) {
 	}
 	for _, observer := range s.observers {
 		if observer.Alert != nil {
-			observer.Alert(alert)
+			s.fail(observer.Alert(alert))
 		}
 	}
 }

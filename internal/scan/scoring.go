@@ -15,10 +15,11 @@ func Scoring(scorer *score.Scorer) Observer {
 			}
 			return nil
 		},
-		Alert: func(alert detect.Alert) {
+		Alert: func(alert detect.Alert) error {
 			if !alert.Open {
 				scorer.Alert(score.Span{Start: alert.Start, End: alert.End, Class: alert.Class})
 			}
+			return nil
 		},
 	}
 }

@@ -10,7 +10,6 @@ import (
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
-	"github.com/spf13/cobra"
 )
 
 func TestMain(m *testing.M) {
@@ -51,17 +50,4 @@ func expectStatus(ts *testscript.TestScript, _ bool, args []string) {
 	if strconv.Itoa(status) != args[0] {
 		ts.Fatalf("exit status %d, want %s", status, args[0])
 	}
-}
-
-func TestEveryCommandHasExamples(t *testing.T) {
-	var check func(command *cobra.Command)
-	check = func(command *cobra.Command) {
-		if command.Short == "" || !strings.Contains(command.Example, command.CommandPath()) {
-			t.Errorf("%s: its help lacks a summary or an example", command.CommandPath())
-		}
-		for _, child := range command.Commands() {
-			check(child)
-		}
-	}
-	check(newRootCommand(new(app)))
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -11,7 +12,9 @@ import (
 	"github.com/canward/canward/capture"
 	"github.com/canward/canward/internal/atomicfile"
 	"github.com/canward/canward/internal/feature"
+	"github.com/canward/canward/internal/live"
 	"github.com/canward/canward/internal/model"
+	"github.com/canward/canward/internal/socketcan"
 	"github.com/canward/canward/internal/train"
 )
 
@@ -23,6 +26,7 @@ type trainCommand struct {
 	learner                     *train.LearnerSettings
 	output, updatePath, dbcPath string
 	features                    string
+	listenFor                   time.Duration
 	noInject                    bool
 }
 
@@ -40,6 +44,7 @@ state that it will be checked in, parked and driving.`,
 		Example: `  canward train drive.log -o car.model
   canward train monday.asc tuesday.blf --dbc car.dbc -o car.model
   canward train --update car.model false-alarm.log -o car.model
+  canward train can0 --for 5m -o car.model
   canward train attacks.csv --no-inject --features raw --learner forest -o paper.model`,
 		Args: needs("CAPTURE..."),
 		RunE: func(cmd *cobra.Command, specs []string) error { return c.run(cmd.Context(), specs) },
@@ -49,6 +54,7 @@ state that it will be checked in, parked and driving.`,
 	flags.StringVarP(&c.output, "output", "o", "", "the `file` to write the model to (default: the one given to --update)")
 	flags.StringVar(&c.updatePath, "update", "", "add the captures to the model in this `file`")
 	flags.StringVar(&c.dbcPath, "dbc", "", "take signals and their names from this DBC `file`")
+	flags.DurationVar(&c.listenFor, "for", 0, "how long to listen, where a CAN interface is given in place of a capture")
 	c.input = a.captureFlags(cmd)
 	flags.StringVar(&c.features, "features", "", "the `set` of columns that the learner sees: deviation (default), raw, bits")
 	flags.BoolVar(&c.noInject, "no-inject", false, "learn attacks only from the captures' labels")
@@ -115,15 +121,29 @@ func (c *trainCommand) options() (options train.Options, err error) {
 }
 
 func (c *trainCommand) train(ctx context.Context, specs []string, options train.Options) (*model.Model, error) {
-	sources := make([]train.Source, len(specs))
-	for i, spec := range specs {
-		var err error
-		if sources[i], err = c.source(ctx, spec); err != nil {
+	progress := c.Progress("listening")
+	defer progress.Done()
+	var sources []train.Source
+	var interfaces []string
+	for _, spec := range specs {
+		if socketcan.IsInterface(spec) {
+			interfaces = append(interfaces, spec)
+			continue
+		}
+		source, err := c.source(ctx, spec)
+		if err != nil {
 			return nil, err
 		}
+		sources = append(sources, source)
 	}
-	progress := c.Progress("")
-	defer progress.Done()
+	switch {
+	case len(interfaces) > 0 && c.listenFor <= 0:
+		return nil, usageErrorf("%s is an interface; say how long to listen, such as --for 5m", interfaces[0])
+	case len(interfaces) > 0:
+		sources = append(sources, live.TrainingSource(ctx, interfaces, c.listenFor, c.Warn, progress.Update))
+	case c.listenFor != 0:
+		return nil, usageErrorf("--for is for an interface; take part of a capture with PATH@A-B")
+	}
 	options.Progress = progress.UpdateStage
 	return train.Run(ctx, sources, options)
 }

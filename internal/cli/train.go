@@ -59,6 +59,7 @@ state that it will be checked in, parked and driving.`,
 	flags.StringVar(&c.features, "features", "", "the `set` of columns that the learner sees: deviation (default), raw, bits")
 	flags.BoolVar(&c.noInject, "no-inject", false, "learn attacks only from the captures' labels")
 	c.learner = learnerFlags(cmd)
+	hardenFlags(cmd, c.learner)
 	_ = cmd.RegisterFlagCompletionFunc("features", cobra.FixedCompletions([]string{"deviation", "raw", "bits"}, cobra.ShellCompDirectiveNoFileComp))
 	return cmd
 }

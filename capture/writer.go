@@ -135,7 +135,7 @@ func (w *Writer) fail(err error) error {
 
 func (w *Writer) warnOfLosses() {
 	if w.lostLabels > 0 {
-		w.options.Warn(fmt.Sprintf("%s: this format holds no labels, so those of %d attack frames are lost; .csv keeps them", w.path, w.lostLabels))
+		w.options.Warn(fmt.Sprintf("%s: this format holds no labels, so those of the attack frames (%d) are lost; .csv keeps them", w.path, w.lostLabels))
 	}
 	if w.options.Untimed {
 		w.options.Warn(w.path + ": the capture has no times, so each frame is written at time 0")

@@ -1,0 +1,108 @@
+#!/usr/bin/env python
+"""Time reading each text format against polars and python-can.
+
+    text.py [--samples DIR] [--keep DIR] [--no-python-can] [JOB...]
+
+The frames are the Forester's: two million for candump, and one million for the rest, which python-can writes.
+Prints one JSON line per measurement: job, peer, rows, seconds (best of --runs; python-can runs once).
+Starting Python and importing are outside the peers' timings.
+"""
+
+import argparse
+import gzip
+import json
+import os
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+import can
+import polars as pl
+from binary import ROOT, traffic
+
+
+def write_candump(path, samples):
+    frames = list(traffic(samples))
+    with open(path, "w") as out:
+        for start in 1.7e9, 1.7e9 + frames[-1][0]:
+            out.writelines(f"({start + at:.6f}) can0 {ident:03X}#{data.hex().upper()}\n" for at, ident, data in frames)
+
+
+def write_table(path, samples):
+    with (gzip.open if path.endswith(".gz") else open)(path, "wt") as out:
+        out.write("timestamp,arbitration_id,data_field,attack\n")
+        out.writelines(f"{round(1.7e9 + at, 6)},{ident:03X},{data.hex().upper()},0\n" for at, ident, data in traffic(samples))
+
+
+def write_with_python_can(path, samples):
+    with can.Logger(path) as writer:
+        for at, ident, data in traffic(samples):
+            writer(can.Message(timestamp=round(1.7e9 + at, 6), arbitration_id=ident, is_extended_id=False, data=data, channel=0))
+
+
+def candump_with_polars(path):
+    table = pl.read_csv(path, separator=" ", has_header=False, new_columns=["at", "bus", "frame"])
+    parts = pl.col("frame").str.split_exact("#", 1)
+    return len(
+        table.select(
+            pl.col("at").str.strip_chars("()").cast(pl.Float64),
+            parts.struct[0].str.to_integer(base=16).alias("id"),
+            parts.struct[1].str.decode("hex").alias("data"),
+        )
+    )
+
+
+def table_with_polars(path):
+    table = pl.read_csv(path, schema_overrides={"arbitration_id": pl.String, "data_field": pl.String})
+    return len(table.with_columns(pl.col("arbitration_id").str.to_integer(base=16), pl.col("data_field").str.decode("hex")))
+
+
+def with_python_can(path):
+    return sum(1 for _ in can.LogReader(path))
+
+
+JOBS = {
+    "candump": ("traffic.log", write_candump, {"polars": candump_with_polars, "python-can": with_python_can}),
+    "table": ("table.csv", write_table, {"polars": table_with_polars}),
+    "table-gzip": ("table.csv.gz", write_table, {"polars": table_with_polars}),
+    "asc": ("traffic.asc", write_with_python_can, {"python-can": with_python_can}),
+    "trc": ("traffic.trc", write_with_python_can, {"python-can": with_python_can}),
+    "python-can-csv": ("traffic.csv", write_with_python_can, {"python-can": with_python_can}),
+}
+
+
+def measure(job, peer, read, path, runs):
+    timings = []
+    for _ in range(runs):
+        start = time.perf_counter()
+        rows = read(path)
+        timings.append(time.perf_counter() - start)
+    print(json.dumps({"job": job, "peer": peer, "rows": rows, "seconds": round(min(timings), 5)}), flush=True)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("jobs", nargs="*", default=list(JOBS), metavar="JOB", help=", ".join(JOBS))
+    parser.add_argument("--samples", default=os.environ.get("CANWARD_SAMPLES", str(ROOT.parent / "shared")))
+    parser.add_argument("--keep", metavar="DIR", help="keep the files here, and reuse them")
+    parser.add_argument("--runs", type=int, default=5)
+    parser.add_argument("--no-python-can", action="store_true", help="leave out the slowest peer")
+    args = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        folder, timer = args.keep or scratch, str(Path(scratch, "read"))
+        subprocess.run(["go", "build", "-o", timer, "./bench/read"], cwd=ROOT, check=True)
+        for job in args.jobs:
+            name, write, peers = JOBS[job]
+            path = str(Path(folder, name))
+            if not os.path.exists(path):
+                write(path, args.samples)
+            for peer, read in peers.items():
+                if args.runs and not (peer == "python-can" and args.no_python_can):
+                    measure("read " + job, peer, read, path, 1 if peer == "python-can" else args.runs)
+            if args.runs:
+                subprocess.run([timer, "-job", "read " + job, "-runs", str(args.runs), path], check=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -65,17 +65,3 @@ func compareWithListing(t *testing.T, recording *capture.Recording, listing []st
 		}
 	}
 }
-
-// listed returns frames as candump lines, without the last line end.
-func listed(tb testing.TB, frames []can.Frame, buses []string) string {
-	tb.Helper()
-	var text strings.Builder
-	writer, err := capture.Create("-", capture.WriteOptions{Stdout: &text})
-	if err != nil {
-		tb.Fatal(err)
-	}
-	if err := writer.Write(frames, buses); err != nil {
-		tb.Fatal(err)
-	}
-	return strings.TrimSuffix(text.String(), "\n")
-}

@@ -66,7 +66,7 @@ var dialects = []struct {
 		want: []string{"(1.500000) can1 123#0A", "(1.700000) can0 20000088#0000000000000000"}},
 	{name: "TRC 1.2", text: ";$FILEVERSION=1.2\n;$STARTTIME=45000.5\n     1)      1059.900 2  Rx        0300  2  00 04\n",
 		want: []string{"(1678881601.059900) can1 300#0004"}},
-	{name: "CRTD", text: "1.5 CXX hello\n1.5 2R29 100 01 02\n1.6 T11 7DF\n", want: []string{"(1.500000) can1 00000100#0102", "(1.600000) can0 7DF#"}},
+	{name: "CRTD", text: "1.5 CXX hello\n1.5 T11 7DF\n1.6 2R29 100 01 02\n", want: []string{"(1.500000) can0 7DF#", "(1.600000) can1 00000100#0102"}},
 	{name: "BUSMASTER in decimal, across midnight", text: "***BUSMASTER Ver 3.2.2***\n***START DATE AND TIME 4:5:2022 23:59:59:100***\n***DEC***\n***SYSTEM MODE***\n00:00:00:0005 Rx 2 256 s 2 010 255\n",
 		want: []string{"(1651708800.000500) can1 100#0AFF"}},
 	{name: "BUSMASTER with gaps for times", text: "***BUSMASTER Ver 3.2.2***\n***RELATIVE MODE***\n00:00:00:0100 Rx 1 0x1 s 0\n00:00:00:0100 Rx 1 0x1 s 0\n",

@@ -16,12 +16,17 @@ func Recognise(sample *lines.Sample) (*lines.Syntax, error) {
 	for i, line := range sample.Top() {
 		if len(line) > 0 && probe.Parse(new(can.Frame), line) == nil {
 			return &lines.Syntax{
-				Name: "CRTD", Skip: sample.SkipTitle(i), OpenEnded: true, Whole: lines.EndsInWholeByte,
+				Name: "CRTD", Skip: sample.SkipTitle(i), OpenEnded: true, Whole: whole,
 				NewParser: func(buses *lines.Buses) lines.Parser { return parser{buses} },
 			}, nil
 		}
 	}
 	return nil, nil
+}
+
+// whole takes a line without data for one that is cut within its ID, which is far likelier.
+func whole(line []byte, frame *can.Frame) bool {
+	return frame.Len > 0 && lines.EndsInWholeByte(line, frame)
 }
 
 type parser struct{ buses *lines.Buses }

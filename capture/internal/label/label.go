@@ -74,18 +74,18 @@ func kindIn(text string) can.Class {
 	return can.Attack
 }
 
-// IsCut reports whether word is only the start of a label.
-func IsCut(word string) bool {
-	if _, known := Parse(word); known && len(word) > 1 {
+// IsCut reports whether word is only the start of a label, given those seen before it.
+func IsCut(word string, seen []string) bool {
+	if slices.Contains(seen, word) {
 		return false
 	}
-	word = strings.ToLower(word)
-	starts := func(whole string) bool { return whole != word && strings.HasPrefix(whole, word) }
-	for class := range can.Class(can.ClassCount) {
-		if starts(class.String()) {
-			return word != "r"
+	if _, known := Parse(word); !known {
+		seen = slices.Concat(seen, normalWords, attackWords)
+		for class := range can.Class(can.ClassCount) {
+			seen = append(seen, class.String())
 		}
 	}
-	return len(word) > 1 && (slices.ContainsFunc(normalWords, starts) || slices.ContainsFunc(attackWords, starts)) ||
-		word == "b"
+	return slices.ContainsFunc(seen, func(whole string) bool {
+		return len(whole) > len(word) && strings.EqualFold(whole[:len(word)], word)
+	})
 }

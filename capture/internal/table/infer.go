@@ -33,6 +33,11 @@ func (l *layout) infer(rows []row, warn func(string)) error {
 	}
 	l.paddedIDs = !l.own && l.hasPaddedIDs(rows)
 	l.lengthInBits = l.hasLengthInBits(rows)
+	for _, r := range rows[:len(rows)-1] {
+		if word := r.cell(r.size() - 1); len(l.lastWords) < maxLabelWords && !slices.Contains(l.lastWords, string(word)) {
+			l.lastWords = append(l.lastWords, string(word))
+		}
+	}
 	return l.inferTime(rows)
 }
 
@@ -79,7 +84,8 @@ func (l *layout) inferByteColumns(rows []row) {
 	}
 	following := len(l.headings) - data - max(1, l.byteCount)
 	labelLast := following == 1 && slices.Contains(l.labels, len(l.headings)-1)
-	spread := !isEmpty(values(rows, len(l.headings), 1)) && most(values(rows, data, 1), func(cell []byte) bool { return len(cell) <= 4 })
+	spread := !isEmpty(values(rows, len(l.headings), 1)) &&
+		most(values(rows, data, 1), func(cell []byte) bool { return len(trimHexPrefix(cell)) <= 3 })
 	switch {
 	case following == 0 && (l.byteCount > 0 || spread):
 		l.byteCount = unbounded

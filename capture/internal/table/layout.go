@@ -103,13 +103,14 @@ type layout struct {
 	form  [roleCount]form // as stated, and later as worked out
 	usual [roleCount]form // of this tool or data set, for when the rows do not tell
 
-	own          bool  // written by canward
-	trailing     bool  // the label is the last cell, however many bytes come before it
-	lengthInBits bool  // 64 means 8 bytes
-	paddedIDs    bool  // eight digits do not make an ID extended
-	fromFirst    bool  // a clock that starts below zero counts from the first frame
-	origin       int64 // taken off each time
-	period       int64 // after which the clock starts again from zero
+	own          bool     // written by canward
+	trailing     bool     // the label is the last cell, however many bytes come before it
+	lengthInBits bool     // 64 means 8 bytes
+	paddedIDs    bool     // eight digits do not make an ID extended
+	fromFirst    bool     // a clock that starts below zero counts from the first frame
+	lastWords    []string // some of the cells that end rows
+	origin       int64    // taken off each time
+	period       int64    // after which the clock starts again from zero
 }
 
 func newLayout(separator byte) *layout {

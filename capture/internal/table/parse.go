@@ -10,6 +10,9 @@ import (
 	"github.com/canward/canward/capture/internal/scan"
 )
 
+// maxLabelWords is how many different labels are remembered.
+const maxLabelWords = 32
+
 type parser struct {
 	layout
 	row    row
@@ -219,9 +222,8 @@ func (p *parser) classOf(cell []byte) can.Class {
 			return known.class
 		}
 	}
-	const remembered = 64
 	class, _ := label.Parse(string(cell))
-	if len(p.classes) < remembered {
+	if len(p.classes) < maxLabelWords {
 		p.classes = append(p.classes, knownLabel{string(cell), class})
 	}
 	return class
@@ -248,8 +250,8 @@ func (p *parser) whole(line []byte, frame *can.Frame) bool {
 	case last < len(p.headings)-1 && p.byteCount != unbounded && !p.trailing && p.separator != '\t':
 		return false
 	case len(p.labels) > 0 && (p.trailing || last == p.labels[len(p.labels)-1]):
-		return (len(cell) > 0 || p.own) && !label.IsCut(string(cell))
-	case p.byteCount > 0 && p.hexBytes && last == p.column[roleData]+len(frame.Payload())-1:
+		return len(cell) > 0 && !label.IsCut(string(cell), p.lastWords)
+	case p.byteCount > 0 && p.hexBytes && last >= p.column[roleData] && last == p.column[roleData]+len(frame.Payload())-1:
 		return len(trimHexPrefix(cell)) == 2
 	case last == p.column[roleData] && p.hexBytes && bytes.Contains(cell, []byte(" ")):
 		return lines.EndsInWholeByte(line, frame)

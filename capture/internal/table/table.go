@@ -60,6 +60,9 @@ func findHeader(sample *lines.Sample, described description) (*layout, int) {
 				continue
 			}
 			l := readHeader(header, separator)
+			if separator == spaces && described == nil && l.familiar()*2 <= len(header) {
+				continue
+			}
 			l.adoptKnownHeader()
 			if described.apply(l) && l.complete() && l.reaches(len(header)) && l.startsRows(sample.Lines[i+1:]) {
 				return l, i + 1
@@ -67,6 +70,17 @@ func findHeader(sample *lines.Sample, described description) (*layout, int) {
 		}
 	}
 	return nil, 0
+}
+
+// familiar counts the headings that were understood.
+func (l *layout) familiar() int {
+	count := len(l.labels) + max(0, l.byteCount-1)
+	for r := range roleCount {
+		if l.has(r) {
+			count++
+		}
+	}
+	return count
 }
 
 func isNumber(cell string) bool {

@@ -54,6 +54,8 @@ var dialects = []struct {
 		want: []string{"(0.012500) can0 100#0102", "(0.013500) can0 200#0304"}},
 	{name: "decimal IDs that make no sense in hex", text: "time,id,payload\n0.001,1087,\"[1, 200]\"\n0.002,790,\"[3, 4]\"\n",
 		want: []string{"(0.001000) can0 43F#01C8", "(0.002000) can0 316#0304"}},
+	{name: "bytes out of order, units, and floats from pandas", text: "b2,b1,bus,dlc,id,time\n,,,,hex,ms\n0B,0A,1.0,2.0,100,5.0\n",
+		want: []string{"(0.005000) can1 100#0A0B"}},
 	{name: "dates with zones", text: "time,id,data\n2024-03-05T17:41:07.25+01:00,0x10,01\n2024-03-05 04:41:08 PM,0x10,02\n",
 		want: []string{"(1709656867.250000) can0 010#01", "(1709656868.000000) can0 010#02"}},
 	{name: "time of day across midnight", text: "time,id,data\n23:59:59.9,0x10,01\n00:00:00.1,0x10,02\n",
@@ -106,9 +108,13 @@ func TestWhatCannotBeToldIsNotGuessed(t *testing.T) {
 		{"whole-number times", "time,id,data\n1000,1A0,01\n1500,1A0,02\n", "time:s, time:ms"},
 		{"slow seconds or fast milliseconds", "time,id,data\n0.5,1A0,01\n1.0,1A0,02\n", "time:s, time:ms"},
 		{"day or month first", "time,id,data\n01/02/2024 10:00:00.1,1A0,01\n", "time:dmy or time:mdy"},
-		{"times rounded by a spreadsheet", "time,id,data\n1.67253E+09,1A0,01\n", "lost their last digits"},
+		{"times rounded by a spreadsheet", "time,id,data\n1.67253E+09,1A0,01\n1.67253E+09,1A0,01\n", "lost their last digits"},
 		{"payload made a number by a spreadsheet", "timestamp,id,data\n0.001,1A0,0102\n0.002,1A0,0\n", `:3: "0" is no valid hex payload`},
 		{"decimal comma among commas", "timestamp,id,data\n0.001,1A0,0102\n0,002,1A0,0102\n", ":3: 4 cells"},
+		{"thousands separators", "time;id;data\n1.672.531.200.000.020;1A0;01\n", "thousands separators"},
+		{"ID made a number by a spreadsheet", "timestamp,id,data\n0.001,1A0,01\n0.002,1.00E+05,01\n", `:3: "1.00E+05"`},
+		{"spreadsheet error", "timestamp,id,data\n0.001,1A0,01\n#REF!,1A0,01\n", `:3: "#REF!"`},
+		{"gap among the bytes", "id,d0,d1\n1A0,0A,01\n1A0,,01\n", ":3: the data byte is missing"},
 		{"unfamiliar headings", "Zeit;Kennung;Nutzdaten\n1500;256;0102\n", "--columns"},
 	} {
 		t.Run(tc.name, func(t *testing.T) { readText(tc.text, capture.Options{}).wantError(t, tc.wantErr) })

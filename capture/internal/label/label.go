@@ -2,6 +2,7 @@
 package label
 
 import (
+	"math"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -39,14 +40,14 @@ var kinds = []struct {
 
 var (
 	dos        = regexp.MustCompile(`(^|[^a-z])d?dos([^a-z]|$)`)
-	separators = strings.NewReplacer(" ", "", "-", "", "_", "")
+	separators = strings.NewReplacer(" ", "", "-", "", "_", "", ".", "")
 )
 
 // Parse returns the class that a label names. It is can.Attack for a label
 // that does not give the kind, and for a word that is not known.
 func Parse(word string) (class can.Class, known bool) {
 	if number, err := strconv.ParseFloat(strings.Replace(word, ",", ".", 1), 64); err == nil {
-		if number == 0 {
+		if number == 0 || math.IsNaN(number) {
 			return can.Normal, true
 		}
 		return can.Attack, number == 1

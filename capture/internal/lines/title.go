@@ -3,6 +3,7 @@ package lines
 import (
 	"bytes"
 	"fmt"
+	"regexp"
 
 	"github.com/canward/canward/capture/internal/scan"
 )
@@ -13,7 +14,7 @@ import (
 func (s *Sample) SkipTitle(firstFrame int) int {
 	titles := 0
 	for i, line := range s.Lines[:firstFrame] {
-		if startsWithNumber(line) || mostlyNumbers(line) {
+		if !IsComment(line) && (startsWithNumber(line) || mostlyNumbers(line)) {
 			firstFrame = i
 			break
 		}
@@ -27,10 +28,13 @@ func (s *Sample) SkipTitle(firstFrame int) int {
 	return firstFrame
 }
 
-// IsComment reports whether a line starts as comments commonly do.
+// IsComment reports whether a line starts as comments commonly do, and not with a spreadsheet's error.
 func IsComment(line []byte) bool {
-	return bytes.HasPrefix(line, []byte("#")) || bytes.HasPrefix(line, []byte("//"))
+	return bytes.HasPrefix(line, []byte("//")) || bytes.HasPrefix(line, []byte("@ ")) ||
+		bytes.HasPrefix(line, []byte("#")) && !spreadsheetError.Match(line)
 }
+
+var spreadsheetError = regexp.MustCompile(`^#([A-Z/0]+[!?]|N/A|#+[,;\t])`)
 
 // startsWithNumber knows a time with a fraction, in brackets or not.
 func startsWithNumber(line []byte) bool {
@@ -48,5 +52,5 @@ func mostlyNumbers(line []byte) bool {
 			letters++
 		}
 	}
-	return !IsComment(line) && hex > 3*letters && bytes.ContainsAny(line, "0123456789")
+	return hex > 3*letters && bytes.ContainsAny(line, "0123456789")
 }

@@ -78,6 +78,9 @@ func (l *layout) place(r role, column string) bool {
 	}
 	l.labels = slices.DeleteFunc(l.labels, func(at int) bool { return r == roleLabel || at >= first && at <= last })
 	l.column[r], l.form[r] = first, ""
+	if r == roleData {
+		l.byteOrder = nil
+	}
 	if first != absent && first < len(l.headings) {
 		l.form[r] = formIn(l.headings[first], r)
 	}

@@ -16,7 +16,8 @@ import (
 // comes first, then what is usual under a known header; else it is an error.
 func (l *layout) infer(rows []row, warn func(string)) error {
 	l.inferByteColumns(rows)
-	l.dropUnrelated(rows, warn)
+	l.dropUnrelated(rows)
+	l.checkLabels(rows, warn)
 	if l.form[roleData] == "" {
 		if l.form[roleData] = cmp.Or(l.dataForm(rows), l.usual[roleData]); l.form[roleData] == "" {
 			return ambiguous("the data bytes could be hex or decimal", "data:hex or data:dec")
@@ -33,10 +34,8 @@ func (l *layout) infer(rows []row, warn func(string)) error {
 	}
 	l.paddedIDs = !l.own && l.hasPaddedIDs(rows)
 	l.lengthInBits = l.hasLengthInBits(rows)
-	for _, r := range rows[:len(rows)-1] {
-		if word := r.cell(r.size() - 1); len(l.lastWords) < maxLabelWords && !slices.Contains(l.lastWords, string(word)) {
-			l.lastWords = append(l.lastWords, string(word))
-		}
+	if len(l.labels) > 0 { // the last row may itself be cut
+		l.lastWords = labelWords(rows[:max(1, len(rows)-1)], l.labels[len(l.labels)-1])
 	}
 	return l.inferTime(rows)
 }
@@ -45,14 +44,12 @@ func ambiguous(what, choices string) error {
 	return fmt.Errorf("%s; say which with --columns %s", what, choices)
 }
 
-// values yields the filled cells of count columns from first.
-func values(rows []row, first, count int) iter.Seq[[]byte] {
+// values yields a column's filled cells.
+func values(rows []row, column int) iter.Seq[[]byte] {
 	return func(yield func([]byte) bool) {
 		for i := range rows {
-			for at := first; at < min(first+count, rows[i].size()); at++ {
-				if cell := rows[i].cell(at); len(cell) > 0 && !yield(cell) {
-					return
-				}
+			if cell := rows[i].cell(column); len(cell) > 0 && !yield(cell) {
+				return
 			}
 		}
 	}
@@ -79,13 +76,13 @@ func isEmpty(cells iter.Seq[[]byte]) bool {
 // inferByteColumns finds bytes that spread over more columns than the header gives them.
 func (l *layout) inferByteColumns(rows []row) {
 	data := l.column[roleData]
-	if data != slices.Max(l.column[:roleLabel]) || len(l.headings) == 0 {
+	if data != slices.Max(l.column[:roleLabel]) || len(l.headings) == 0 || l.byteOrder != nil {
 		return
 	}
 	following := len(l.headings) - data - max(1, l.byteCount)
 	labelLast := following == 1 && slices.Contains(l.labels, len(l.headings)-1)
-	spread := !isEmpty(values(rows, len(l.headings), 1)) &&
-		most(values(rows, data, 1), func(cell []byte) bool { return len(trimHexPrefix(cell)) <= 3 })
+	spread := !isEmpty(values(rows, len(l.headings))) &&
+		most(values(rows, data), func(cell []byte) bool { return len(trimHexPrefix(cell)) <= 3 })
 	switch {
 	case following == 0 && (l.byteCount > 0 || spread):
 		l.byteCount = unbounded
@@ -97,35 +94,40 @@ func (l *layout) inferByteColumns(rows []row) {
 }
 
 // dropUnrelated forgets columns whose heading promised more than their cells hold.
-func (l *layout) dropUnrelated(rows []row, warn func(string)) {
+func (l *layout) dropUnrelated(rows []row) {
 	for r := roleExtended; r <= roleFlags && !l.own; r++ {
-		if l.has(r) && most(values(rows, l.column[r], 1), func(cell []byte) bool { return !isFlag(r, cell) }) {
+		if l.has(r) && most(values(rows, l.column[r]), func(cell []byte) bool { return !isFlag(r, cell) }) {
 			l.column[r] = absent
 		}
 	}
-	if l.trailing || l.own {
+	// After a column of labels, another may well hold words such as "RPM".
+	for len(l.labels) > 0 && l.labels[0] < len(l.headings) && !l.trailing && !l.has(roleLabel) &&
+		slices.Contains(vagueLabels, l.headings[l.labels[0]]) &&
+		!slices.ContainsFunc(labelWords(rows, l.labels[0]), func(word string) bool { _, known := label.Parse(word); return known }) {
+		l.labels = l.labels[1:]
+	}
+}
+
+// labelWords returns the first different words of a column.
+func labelWords(rows []row, column int) (words []string) {
+	for cell := range values(rows, column) {
+		if len(words) < maxLabelWords && !slices.Contains(words, string(cell)) {
+			words = append(words, string(cell))
+		}
+	}
+	return words
+}
+
+// checkLabels warns of an unknown word that may be the table's word for normal.
+func (l *layout) checkLabels(rows []row, warn func(string)) {
+	if len(l.labels) == 0 {
 		return
 	}
-	hasNormal := false
-	l.labels = slices.DeleteFunc(l.labels, func(at int) bool {
-		first, anyKnown := "", false
-		for cell := range values(rows, at, 1) {
-			if word := string(cell); word != first {
-				_, known := label.Parse(word)
-				if first, anyKnown = cmp.Or(first, word), known; known {
-					break
-				}
-			}
-		}
-		if !anyKnown && !hasNormal && !l.has(roleLabel) && slices.Contains(vagueLabels, l.headings[min(at, len(l.headings)-1)]) {
-			return true
-		}
-		if !anyKnown && !hasNormal && first != "" {
-			warn(fmt.Sprintf("the label %.40q is taken for an attack; ordinary frames are labelled normal, benign, R or 0", first))
-		}
-		hasNormal = true
-		return false
-	})
+	words := labelWords(rows, l.labels[0])
+	unknown := slices.IndexFunc(words, func(word string) bool { _, known := label.Parse(word); return !known })
+	if unknown >= 0 && !slices.ContainsFunc(words, func(word string) bool { class, _ := label.Parse(word); return class == can.Normal }) {
+		warn(fmt.Sprintf("the label %.40q is taken for an attack; ordinary frames are labelled normal, benign, R or 0", words[unknown]))
+	}
 }
 
 func isFlag(r role, cell []byte) bool {
@@ -138,13 +140,14 @@ func isFlag(r role, cell []byte) bool {
 
 // labelled is false for canward's own CSV of a capture without labels.
 func (l *layout) labelled(rows []row) bool {
-	return len(l.labels) > 0 && (!l.own || !isEmpty(values(rows, l.labels[0], 1)))
+	return len(l.labels) > 0 && (!l.own || !isEmpty(values(rows, l.labels[0])))
 }
 
 // digits counts what numbers show of their base.
 type digits struct{ all, lettered, padded, twoWide, threeWide int }
 
 func (d *digits) add(number []byte) {
+	number = plainNumber(number)
 	if _, ok := scan.Decimal(number); ok {
 		d.all++
 		switch {
@@ -164,10 +167,12 @@ func (d *digits) add(number []byte) {
 
 func (l *layout) dataForm(rows []row) form {
 	var seen digits
-	cells := values(rows, l.column[roleData], max(1, l.byteCount))
+	cells := values(rows, l.column[roleData])
 	if l.byteCount > 0 {
-		for cell := range cells {
-			seen.add(cell)
+		for i := range min(l.byteCount, can.MaxClassicLen) {
+			for cell := range values(rows, l.byteColumn(i)) {
+				seen.add(cell)
+			}
 		}
 	} else if most(cells, func(cell []byte) bool { return bytes.ContainsAny(cell, byteSeparators) }) {
 		for cell := range cells {
@@ -199,7 +204,7 @@ func (l *layout) hasBits(rows []row) bool {
 		length, ok := scan.Decimal(rows[i].cell(l.column[roleLength]))
 		fullFrame = fullFrame || len(cell) == 64 && !l.has(roleLength) || ok && length > 0 && len(cell) == 8*int(length)
 	}
-	return fullFrame && !l.own && most(values(rows, l.column[roleData], 1), func(cell []byte) bool { return len(bytes.Trim(cell, "01")) == 0 })
+	return fullFrame && !l.own && most(values(rows, l.column[roleData]), func(cell []byte) bool { return len(bytes.Trim(cell, "01")) == 0 })
 }
 
 // idForm returns the base that the IDs show. That none has a letter shows
@@ -207,8 +212,8 @@ func (l *layout) hasBits(rows []row) bool {
 func (l *layout) idForm(rows []row) form {
 	var seen digits
 	unlikelyHex := map[uint32]bool{}
-	for cell := range values(rows, l.column[roleID], 1) {
-		cell = bytes.TrimSuffix(cell, []byte(".0"))
+	for cell := range values(rows, l.column[roleID]) {
+		cell = plainNumber(cell)
 		seen.add(cell)
 		value, isDecimal := scan.Decimal(cell)
 		asHex, isHex := scan.Hex(cell)
@@ -229,7 +234,7 @@ func (l *layout) idForm(rows []row) form {
 }
 
 func (l *layout) hasPaddedIDs(rows []row) bool {
-	return l.has(roleExtended) || most(values(rows, l.column[roleID], 1), func(cell []byte) bool {
+	return l.has(roleExtended) || most(values(rows, l.column[roleID]), func(cell []byte) bool {
 		cell = trimHexPrefix(cell)
 		id, ok := scan.Hex(cell)
 		return ok && len(cell) == 8 && id <= can.MaxStandardID
@@ -242,5 +247,5 @@ func (l *layout) hasLengthInBits(rows []row) bool {
 	}
 	return slices.ContainsFunc(rows, func(r row) bool {
 		return string(r.cell(l.column[roleLength])) == "64" && len(r.cell(l.column[roleData])) == 16
-	}) && most(values(rows, l.column[roleData], 1), func(cell []byte) bool { return len(cell) <= 16 })
+	}) && most(values(rows, l.column[roleData]), func(cell []byte) bool { return len(cell) <= 16 })
 }

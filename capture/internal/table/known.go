@@ -8,23 +8,22 @@ import (
 	"time"
 )
 
-// knownHeaders say what a tool or data set usually means, where its rows could
-// be read in two ways. A header is known if it starts with these headings.
+// knownHeaders say what a tool or data set usually means, where its rows could be
+// read in two ways. A header is known if it has these headings, in any order.
 var knownHeaders = []struct {
 	name, headings string
 	time, id, data form
 }{
-	{ownName, "timestamp id data label", seconds, hex, hex},
-	{"table", "timestamp id data", seconds, hex, hex},
-	{savvyName, "timestamp id extended", microseconds, hex, hex},
+	{savvyName, "timestamp id extended bus len d1", microseconds, hex, hex},
 	{"python-can CSV", "timestamp arbitrationid extended remote error dlc data", seconds, hex, base64},
 	{"can-train-and-test", "timestamp arbitrationid datafield", seconds, hex, hex},
 	{"Car Hacking Challenge", "timestamp arbitrationid dlc data", seconds, hex, hex},
 	{"HCRL", "timestamp canid dlc data0", seconds, hex, hex},
 	{"DAGA", "timestamp canid dlc payloadhex", seconds, hex, hex},
 	{"J1939 table", "timestamp iface canid data pgn", seconds, decimal, hex},
-	{"CICIoV2024", "id data0 data1", "", asData, decimal},
-	{"CANedge CSV", "timestampepoch buschannel id ide", seconds, hex, hex},
+	{"CICIoV2024", "id data0 data1 category specificclass", "", asData, decimal},
+	{ownName, "timestamp id data label", seconds, hex, hex},
+	{"table", "timestamp id data", seconds, hex, hex},
 }
 
 const (
@@ -33,17 +32,17 @@ const (
 )
 
 func (l *layout) adoptKnownHeader() {
+	foreign := slices.ContainsFunc(l.headings, func(heading string) bool { return !slices.Contains(ownHeadings, heading) })
 	for _, known := range knownHeaders {
-		headings := strings.Fields(known.headings)
-		if !slices.Equal(headings, l.headings[:min(len(headings), len(l.headings))]) {
+		lacking := slices.ContainsFunc(strings.Fields(known.headings), func(heading string) bool { return !slices.Contains(l.headings, heading) })
+		if lacking || known.name == ownName && foreign {
 			continue
 		}
-		l.name, l.own = known.name, known.name == ownName
+		l.name, l.own, l.fromFirst = known.name, known.name == ownName, known.name == savvyName
 		l.usual[roleTime], l.usual[roleID], l.usual[roleData] = known.time, known.id, known.data
 		if known.data == base64 {
 			l.form[roleData] = base64
 		}
-		l.fromFirst = known.name == savvyName
 		return
 	}
 }
@@ -57,7 +56,7 @@ type headerless struct {
 }
 
 var headerlessLayouts = sync.OnceValue(func() []headerless {
-	parts := strings.NewReplacer("T", `-?\d+([.,]\d+)?(e-\d+)?`, "I", `[0-9a-f]{1,8}`, "B", `[0-9a-f]{1,2}`, "N", `\d\d?`, "/", `\|`)
+	parts := strings.NewReplacer("T", `-?\d+([.,]\d+)?(e[-+]\d+)?`, "I", `[0-9a-f]{1,8}`, "B", `[0-9a-f]{1,2}`, "N", `\d\d?`, "/", `\|`)
 	look := func(pattern string) *regexp.Regexp { return regexp.MustCompile("^" + parts.Replace(pattern) + "$") }
 	return []headerless{
 		{"ReCAN", look(`T/\w+/I/N/[01]{8,}/`), "time=1:s,bus=2,id=3:hex,length=4,data=5:bin", nil},
@@ -81,7 +80,11 @@ func findHeaderless(row []string, separator byte) *layout {
 	if len(row) < fewestCells {
 		return nil
 	}
-	look := strings.ToLower(strings.Join(row, "|")) + "|"
+	look := row[0] + "|"
+	for _, cell := range row[1:] {
+		look += string(plainNumber([]byte(cell))) + "|"
+	}
+	look = strings.ToLower(look)
 	for _, known := range headerlessLayouts() {
 		if !known.look.MatchString(look) {
 			continue

@@ -1,8 +1,10 @@
 package table
 
 import (
+	"maps"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 )
@@ -99,6 +101,7 @@ type layout struct {
 	column    [roleCount]int
 	labels    []int // a later one may give the kind of an attack
 	byteCount int   // columns from column[roleData] that hold one byte each; 0 if one holds all
+	byteOrder []int // those columns, if they do not follow one another
 
 	form  [roleCount]form // as stated, and later as worked out
 	usual [roleCount]form // of this tool or data set, for when the rows do not tell
@@ -166,7 +169,7 @@ func meaningOf(heading string) (meaning, bool) {
 	return meaning{}, false
 }
 
-var byteHeading = regexp.MustCompile(`^(d|b|db|data|byte|databyte|payload)\d\d?(hex|dec)?$`)
+var byteHeading = regexp.MustCompile(`^(?:d|b|db|data|byte|databyte|payload)(\d\d?)(hex|dec)?$`)
 
 // readHeader finds the columns that a header names.
 func readHeader(header []string, separator byte) *layout {
@@ -183,11 +186,38 @@ func readHeader(header []string, separator byte) *layout {
 			l.column[m.role], l.form[m.role], ranks[m.role] = i, m.form, m.rank
 		}
 	}
-	if first := slices.IndexFunc(l.headings, byteHeading.MatchString); first >= 0 && !l.has(roleData) {
-		l.column[roleData], l.form[roleData] = first, form(byteHeading.FindStringSubmatch(l.headings[first])[2])
-		for i := first; i < len(header) && byteHeading.MatchString(l.headings[i]); i++ {
-			l.byteCount++
-		}
+	if !l.has(roleData) {
+		l.findByteColumns()
 	}
 	return l
+}
+
+// findByteColumns finds headings such as D1 to D8, which need not be in order.
+func (l *layout) findByteColumns() {
+	columns := map[int]int{} // by the byte's number
+	for i, heading := range l.headings {
+		if parts := byteHeading.FindStringSubmatch(heading); parts != nil {
+			number, _ := strconv.Atoi(parts[1])
+			columns[number], l.form[roleData] = i, form(parts[2])
+		}
+	}
+	var order []int
+	for _, number := range slices.Sorted(maps.Keys(columns)) {
+		order = append(order, columns[number])
+	}
+	if l.byteCount = len(order); l.byteCount == 0 {
+		return
+	}
+	l.column[roleData] = slices.Min(order)
+	if !slices.IsSorted(order) || order[len(order)-1]-order[0] >= len(order) {
+		l.byteOrder = order
+	}
+}
+
+// byteColumn returns the column of a payload's byte.
+func (l *layout) byteColumn(i int) int {
+	if i < len(l.byteOrder) {
+		return l.byteOrder[i]
+	}
+	return l.column[roleData] + i
 }

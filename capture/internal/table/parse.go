@@ -107,7 +107,7 @@ func (p *parser) parseTime(frame *can.Frame) error {
 		time, ok = parseDate(cell, p.form[roleTime])
 	}
 	if !ok {
-		return scan.Bad("time", cell)
+		return badTime(cell)
 	}
 	if p.period != 0 {
 		time = p.dial.Unwind(time)
@@ -116,23 +116,16 @@ func (p *parser) parseTime(frame *can.Frame) error {
 	return nil
 }
 
-func trimHexPrefix(text []byte) []byte {
-	if scan.HasHexPrefix(text) {
-		return text[2:]
-	}
-	return text
-}
-
 func (p *parser) parseID(frame *can.Frame) error {
 	cell := p.cell(roleID)
 	id, ok := scan.Number(cell, p.hexIDs)
 	extended := false
 	if !ok {
-		cell = trimFloat(cell)
+		cell = trimFraction(cell)
 		if n := len(cell); n > 1 && (cell[n-1]|0x20 == 'x' || cell[n-1]|0x20 == 'h' && p.hexIDs) {
 			cell, extended = cell[:n-1], cell[n-1]|0x20 == 'x'
 		}
-		if id, ok = scan.Number(cell, p.hexIDs); !ok {
+		if id, ok = number(cell, p.hexIDs); !ok {
 			return scan.Bad(string(p.form[roleID])+" identifier", p.cell(roleID))
 		}
 	}
@@ -141,14 +134,6 @@ func (p *parser) parseID(frame *can.Frame) error {
 		extended = id > can.MaxStandardID && (digits > 3 || !p.hexIDs) || p.hexIDs && digits == 8 && !p.paddedIDs
 	}
 	return scan.SetID(frame, id, extended)
-}
-
-// trimFloat drops the ".0" that pandas adds to whole numbers in a column with gaps.
-func trimFloat(cell []byte) []byte {
-	if n := len(cell); n > 2 && cell[n-1] == '0' && (cell[n-2] == '.' || cell[n-2] == ',') {
-		return cell[:n-2]
-	}
-	return cell
 }
 
 func (p *parser) parseSwitches(frame *can.Frame) error {
@@ -179,17 +164,18 @@ func parseBool(cell []byte) (on, ok bool) {
 	case "1", "true", "100": // OTIDS writes a remote frame's control bits
 		return true, true
 	}
-	for _, word := range [...]string{"false", "no", "f", "n", "falsch", "faux", "falso", "0.0"} {
+	for _, word := range [...]string{"false", "no", "f", "n", "falsch", "faux", "falso"} {
 		if scan.Is(cell, word) {
 			return false, true
 		}
 	}
-	for _, word := range [...]string{"true", "yes", "t", "y", "wahr", "vrai", "vero", "verdadero", "1.0"} {
+	for _, word := range [...]string{"true", "yes", "t", "y", "wahr", "vrai", "vero", "verdadero"} {
 		if scan.Is(cell, word) {
 			return true, true
 		}
 	}
-	return false, false
+	value, ok := number(cell, false)
+	return value == 1, ok && value <= 1
 }
 
 func (p *parser) parseLabels(frame *can.Frame) error {
@@ -202,11 +188,11 @@ func (p *parser) parseLabels(frame *can.Frame) error {
 		} else if i == 0 && column >= p.row.size() && !p.own && p.separator != '\t' {
 			return scan.Bad("label", nil)
 		}
-		class := p.classOf(p.row.cell(column))
-		if i == 0 || class != can.Normal {
+		cell := p.row.cell(column)
+		if class := p.classOf(cell); class != can.Normal {
 			frame.Label = class
 		}
-		if frame.Label != can.Attack {
+		if len(cell) > 0 && frame.Label != can.Attack {
 			return nil
 		}
 	}
@@ -233,12 +219,19 @@ func (p *parser) parseBus(frame *can.Frame) (err error) {
 	cell := p.cell(roleBus)
 	if len(cell) == 0 {
 		frame.Bus, err = p.buses.Channel(0)
-	} else if number, ok := scan.Decimal(cell); ok && !p.own {
-		frame.Bus, err = p.buses.Channel(number)
+	} else if channel, ok := p.channelOf(cell); ok {
+		frame.Bus, err = p.buses.Channel(channel)
 	} else {
 		frame.Bus, err = p.buses.Named(cell)
 	}
 	return err
+}
+
+func (p *parser) channelOf(cell []byte) (uint32, bool) {
+	if p.own || cell[0] > '9' {
+		return 0, false
+	}
+	return number(cell, false)
 }
 
 // whole judges a last row without a line end by its last cell.

@@ -19,7 +19,7 @@ func (p *parser) parsePayload(frame *can.Frame) error {
 		cell := p.cell(roleLength)
 		length, ok := scan.Decimal(cell)
 		if !ok {
-			if length, ok = scan.Number(trimFloat(cell), len(cell) == 1); !ok {
+			if length, ok = number(cell, len(cell) == 1); !ok {
 				return scan.Bad("length", cell)
 			}
 		}
@@ -68,18 +68,23 @@ func (p *parser) parseByteColumns(data *[can.MaxLen]byte, stated int) (found int
 	if stated >= 0 && stated <= can.MaxClassicLen {
 		limit = min(limit, stated)
 	}
-	if p.hexBytes && first > 0 && limit > 0 {
+	if p.hexBytes && first > 0 && limit > 0 && p.byteOrder == nil {
 		found = scan.HexRun(data[:limit], p.row.line[p.row.ends[first]:], p.separator)
 	}
-	for ; found < limit; found++ {
-		cell := p.row.cell(first + found)
-		value, ok := scan.Number(trimFloat(cell), p.hexBytes)
-		if !ok && (found >= can.MaxClassicLen && p.trailing || isPadding(cell)) {
-			break
-		} else if !ok || value > 0xFF {
+	for i := found; i < limit; i++ {
+		cell := p.row.cell(p.byteColumn(i))
+		value, ok := number(cell, p.hexBytes)
+		switch {
+		case ok && value <= 0xFF && i == found:
+			data[i] = byte(value)
+			found++
+		case ok && value <= 0xFF:
+			return 0, scan.Bad("data byte", nil)
+		case p.trailing && i >= can.MaxClassicLen:
+			return found, nil
+		case !isPadding(cell):
 			return 0, scan.Bad(string(p.form[roleData])+" data byte", cell)
 		}
-		data[found] = byte(value)
 	}
 	return found, nil
 }

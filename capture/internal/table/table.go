@@ -4,6 +4,8 @@
 package table
 
 import (
+	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -65,7 +67,7 @@ func findHeader(sample *lines.Sample, described description) (*layout, int) {
 			}
 			l.adoptKnownHeader()
 			if described.apply(l) && l.complete() && l.reaches(len(header)) && l.startsRows(sample.Lines[i+1:]) {
-				return l, i + 1
+				return l, i + 1 + l.readUnits(sample.Lines[i+1:])
 			}
 		}
 	}
@@ -81,6 +83,22 @@ func (l *layout) familiar() int {
 		}
 	}
 	return count
+}
+
+// readUnits returns 1 if the header has a second line, of units, and else 0.
+func (l *layout) readUnits(after [][]byte) int {
+	if len(after) == 0 || bytes.ContainsAny(after[0], "0123456789") {
+		return 0
+	}
+	var r row
+	r.split(after[0], l.separator)
+	if l.looksLikeFrame(&r) {
+		return 0
+	}
+	for _, role := range []role{roleTime, roleID} {
+		l.form[role] = cmp.Or(l.form[role], formIn(roles[role].name+plain(string(r.cell(l.column[role]))), role))
+	}
+	return 1
 }
 
 func isNumber(cell string) bool {

@@ -19,6 +19,7 @@ var units = map[form]scan.Unit{
 var (
 	dateLook    = regexp.MustCompile(`^(\d{1,4})([-/.])(\d\d?)[-/.](\d{1,4}),?[ T]+\d\d?:`)
 	clockLook   = regexp.MustCompile(`^\d+:\d\d:\d\d`)
+	groupedLook = regexp.MustCompile(`^\d{1,3}([.,' \x{A0}\x{202F}]\d{3})+([.,]\d+)?$`)
 	roundedLook = regexp.MustCompile(`^\d[.,]\d{1,7}[eE]\+?(09|9|1\d)$`)
 )
 
@@ -26,12 +27,12 @@ func (l *layout) inferTime(rows []row) (err error) {
 	if !l.has(roleTime) {
 		return nil
 	}
-	times := slices.Collect(values(rows, l.column[roleTime], 1))
+	times := slices.Collect(values(rows, l.column[roleTime]))
 	few := slices.Values(times[:min(len(times), 9)])
 	switch form := &l.form[roleTime]; {
 	case len(times) == 0:
 		l.column[roleTime] = absent
-	case most(few, roundedLook.Match):
+	case most(few, roundedLook.Match) && len(times) > 1 && bytes.Equal(times[0], times[min(len(times), 9)-1]):
 		return fmt.Errorf("times such as %q have lost their last digits, as when a spreadsheet saves them; use the original file", times[0])
 	case most(few, clockLook.Match):
 		*form, l.period = timeOfDay, lines.Day
@@ -47,6 +48,14 @@ func (l *layout) inferTime(rows []row) (err error) {
 		l.origin = min(first, 0)
 	}
 	return err
+}
+
+func badTime(cell []byte) error {
+	if groupedLook.Match(cell) {
+		// A spreadsheet in another locale does this to a decimal point too, and the point's place is then lost.
+		return fmt.Errorf("the time %.40q has thousands separators; use the original file, or save the column without them", cell)
+	}
+	return scan.Bad("time", cell)
 }
 
 func dateOrder(times [][]byte) (form, error) {
@@ -76,12 +85,12 @@ func (l *layout) timeUnit(times [][]byte) (form, error) {
 	for _, cell := range times {
 		text := strings.Replace(string(cell), ",", ".", 1)
 		if number, err := strconv.ParseFloat(text, 64); err == nil {
-			_, fraction, _ := strings.Cut(text, ".")
-			numbers, places = append(numbers, number), max(places, len(strings.TrimRight(fraction, "0")))
+			_, fraction, _ := strings.Cut(strconv.FormatFloat(number, 'f', -1, 64), ".")
+			numbers, places = append(numbers, number), max(places, len(fraction))
 		}
 	}
 	if len(numbers) == 0 {
-		return "", scan.Bad("time", times[0])
+		return "", badTime(times[0])
 	}
 	usual, gap := l.usual[roleTime], meanGap(numbers)
 	// Frames take 30 µs or more, and a clock that shows the date lies between 1998 and 2096.

@@ -11,11 +11,13 @@ import (
 	"github.com/canward/canward/capture/internal/scan"
 )
 
+var ownHeadings = []string{"timestamp", "id", "data", "label", "bus", "flags"}
+
 // NewEncoder writes canward's CSV. A capture without times or labels leaves those cells empty.
 func NewEncoder(w io.Writer, timed, labelled bool) format.Encoder {
 	return &lines.Encoder{
 		To:     w,
-		Header: func(*can.Frame) string { return "timestamp,id,data,label,bus,flags\n" },
+		Header: func(*can.Frame) string { return strings.Join(ownHeadings, ",") + "\n" },
 		Bus:    textCell,
 		Line: func(dst []byte, frame *can.Frame, bus string) []byte {
 			if timed && frame.Time%1000 == 0 {

@@ -77,9 +77,12 @@ var dialects = []struct {
 
 func TestDialectsReadTheSameHoweverTheyWereSaved(t *testing.T) {
 	savings := map[string]func(string) string{
-		"as written":       func(text string) string { return text },
-		"CRLF":             func(text string) string { return strings.ReplaceAll(text, "\n", "\r\n") },
-		"CR":               func(text string) string { return strings.ReplaceAll(text, "\n", "\r") },
+		"as written": func(text string) string { return text },
+		"CRLF":       func(text string) string { return strings.ReplaceAll(text, "\n", "\r\n") },
+		"CR":         func(text string) string { return strings.ReplaceAll(text, "\n", "\r") },
+		"mixed line ends": func(text string) string {
+			return strings.Replace(strings.Replace(text, "\n", "\r", 1), "\n", "\r\n", 1)
+		},
 		"blank lines":      func(text string) string { return "\n" + strings.ReplaceAll(text, "\n", "\n\n") },
 		"no last line end": func(text string) string { return strings.TrimSuffix(text, "\n") },
 		"title":            func(text string) string { return "Drive to work, with ID and data\n\n" + text },

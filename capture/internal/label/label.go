@@ -9,6 +9,8 @@ import (
 	"strconv"
 	"strings"
 
+	"golang.org/x/text/width"
+
 	"github.com/canward/canward/can"
 )
 
@@ -46,6 +48,7 @@ var (
 // Parse returns the class that a label names. It is can.Attack for a label
 // that does not give the kind, and for a word that is not known.
 func Parse(word string) (class can.Class, known bool) {
+	word = width.Fold.String(word)
 	if number, err := strconv.ParseFloat(strings.Replace(word, ",", ".", 1), 64); err == nil {
 		if number == 0 || math.IsNaN(number) {
 			return can.Normal, true

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/canward/canward/can"
 )
@@ -63,9 +64,14 @@ func (w *worker) parse(c *chunk) {
 	c.buses = w.buses.all.Names()
 }
 
+var plainSpaces = strings.NewReplacer("\uFEFF", "", "\u00A0", " ")
+
 func (w *worker) parseLine(c *chunk, line []byte) error {
 	if len(line) == 0 {
 		return nil
+	}
+	if bytes.IndexByte(line, '\r') > 0 {
+		return errors.New("a carriage return stands within the line")
 	}
 	last := len(c.frames)
 	c.frames = slices.Grow(c.frames, 1)[:last+1]
@@ -78,9 +84,9 @@ func (w *worker) parseLine(c *chunk, line []byte) error {
 	if errors.Is(err, ErrNoFrame) {
 		return nil
 	}
-	// Files that were joined keep their byte-order marks.
-	if rest, marked := bytes.CutPrefix(line, []byte("\uFEFF")); marked {
-		return w.parseLine(c, rest)
+	// Files that were joined keep their byte-order marks, and pasted text has no-break spaces.
+	if plain := plainSpaces.Replace(string(line)); len(plain) < len(line) {
+		return w.parseLine(c, trimEnd([]byte(plain)))
 	}
 	return err
 }

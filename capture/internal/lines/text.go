@@ -23,7 +23,7 @@ type Text struct {
 	live    bool   // deliver what has come, rather than wait for a full chunk
 	pending []byte // read and not yet delivered
 	end     error  // why the stream gave no more
-	crEnds  bool   // lines end in a carriage return alone
+	crEnds  bool   // some lines end in a carriage return alone
 }
 
 // NewText reads stream, which is live if it may have to wait for its writer.
@@ -41,9 +41,18 @@ func (t *Text) readMore(text []byte, limit int) []byte {
 	return text
 }
 
+func hasLoneCR(text []byte) bool {
+	for {
+		_, rest, _ := bytes.Cut(text, []byte("\r"))
+		if text = rest; len(text) == 0 || text[0] != '\n' && text[0] != '\r' {
+			return len(text) > 0
+		}
+	}
+}
+
 func replaceCRs(text []byte) {
 	for i, c := range text {
-		if c == '\r' {
+		if c == '\r' && (i+1 == len(text) || text[i+1] != '\n') {
 			text[i] = '\n'
 		}
 	}
@@ -76,7 +85,7 @@ func isEnd(err error) bool { return errors.Is(err, io.EOF) || errors.Is(err, io.
 
 func (t *Text) extend(sample *Sample) {
 	t.pending = t.readMore(t.pending, sampleSize)
-	if !t.crEnds && bytes.Count(t.pending, []byte("\r")) > 2*bytes.Count(t.pending, []byte("\n"))+1 {
+	if !t.crEnds && hasLoneCR(t.pending) {
 		t.crEnds = true
 		replaceCRs(t.pending)
 	}

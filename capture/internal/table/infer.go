@@ -246,6 +246,6 @@ func (l *layout) hasLengthInBits(rows []row) bool {
 		return false
 	}
 	return slices.ContainsFunc(rows, func(r row) bool {
-		return string(r.cell(l.column[roleLength])) == "64" && len(r.cell(l.column[roleData])) == 16
+		return string(plainNumber(r.cell(l.column[roleLength]))) == "64" && len(r.cell(l.column[roleData])) == 16
 	}) && most(values(rows, l.column[roleData]), func(cell []byte) bool { return len(cell) <= 16 })
 }

@@ -182,7 +182,7 @@ func readHeader(header []string, separator byte) *layout {
 		switch {
 		case ok && m.role == roleLabel:
 			l.labels = append(l.labels, i)
-		case ok && (!l.has(m.role) || m.rank < ranks[m.role]):
+		case ok && (!l.has(m.role) || m.rank < ranks[m.role] || l.form[m.role] == binary):
 			l.column[m.role], l.form[m.role], ranks[m.role] = i, m.form, m.rank
 		}
 	}

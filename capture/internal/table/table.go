@@ -85,20 +85,20 @@ func (l *layout) familiar() int {
 	return count
 }
 
-// readUnits returns 1 if the header has a second line, of units, and else 0.
+// readUnits reads a header's second line, of units, if it has one, and returns how many lines that passes.
 func (l *layout) readUnits(after [][]byte) int {
-	if len(after) == 0 || bytes.ContainsAny(after[0], "0123456789") {
+	at := slices.IndexFunc(after, func(line []byte) bool { return len(line) > 0 })
+	if at < 0 || bytes.ContainsAny(after[at], "0123456789") {
 		return 0
 	}
 	var r row
-	r.split(after[0], l.separator)
-	if l.looksLikeFrame(&r) {
+	if r.split(after[at], l.separator); l.looksLikeFrame(&r) {
 		return 0
 	}
 	for _, role := range []role{roleTime, roleID} {
 		l.form[role] = cmp.Or(l.form[role], formIn(roles[role].name+plain(string(r.cell(l.column[role]))), role))
 	}
-	return 1
+	return at + 1
 }
 
 func isNumber(cell string) bool {

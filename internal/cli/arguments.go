@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+
+	"github.com/canward/canward/capture"
 )
 
 // needs checks a command's arguments against their names. The last may end in "..." to allow more.
@@ -31,6 +33,18 @@ func refuseOverwrite(output string, inputs ...string) error {
 		if source, err := statCapture(input); err == nil && os.SameFile(source, target) {
 			return usageErrorf("%s is an input, and would be overwritten", output)
 		}
+	}
+	return nil
+}
+
+// refuseToReplaceCapture guards an output that is no capture, as in "train -o *.log".
+func refuseToReplaceCapture(output string) error {
+	if len(headOf(output)) == 0 {
+		return nil
+	}
+	if reader, err := capture.Open(output, capture.Options{}); err == nil {
+		reader.Close()
+		return usageErrorf("%s is a capture, and would be overwritten", output)
 	}
 	return nil
 }

@@ -100,6 +100,11 @@ func (a *app) printCard(r cardRecord) {
 	table.Add("learner", fmt.Sprintf("%s; seed %d", r.Learner, r.Seed))
 	table.Add("fitted on", classCounts(r.Rows))
 	table.Add("threshold", fmt.Sprintf("%.4g, set on %s of traffic that was not fitted", r.Threshold, console.Duration(time.Duration(r.HeldOut*1e9))))
+	if len(r.Warnings) > 0 {
+		table.Add("trust", "limited, with "+console.Plural(len(r.Warnings), "warning"))
+	} else if r.Seconds > 0 {
+		table.Add("trust", "the traffic was long enough, and did not look attacked")
+	}
 	for _, note := range r.Notes {
 		table.Add("note", note)
 	}

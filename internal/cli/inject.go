@@ -21,7 +21,7 @@ import (
 
 func init() { register("canward", newInjectCommand) }
 
-// maxInjectFrames is hours of a busy bus, and about 4 GB in memory.
+// maxInjectFrames is hours of a busy bus, and about 5 GB in memory.
 const maxInjectFrames = 20_000_000
 
 type injectCommand struct {

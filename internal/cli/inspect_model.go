@@ -102,7 +102,11 @@ func newModelMessageRecord(bus *profile.Bus, m *profile.Message, database *dbc.D
 func describeSignal(bus *profile.Bus, signal profile.Signal) string {
 	var partners []string
 	for _, link := range signal.Links {
-		partners = append(partners, bus.Messages[bus.Signals[link.Partner].Message].Key.String())
+		if partner := bus.Signals[link.Partner].Message; partner == signal.Message {
+			partners = append(partners, "its own message")
+		} else {
+			partners = append(partners, bus.Messages[partner].Key.String())
+		}
 	}
 	text := fmt.Sprintf("%d to %d, in steps up to %.0f", signal.Low, signal.High, signal.Step)
 	if slices.Sort(partners); len(partners) > 0 {

@@ -68,7 +68,7 @@ func (c *trainCommand) run(ctx context.Context, specs []string) error {
 	if c.output = cmp.Or(c.output, c.updatePath); c.output == "" {
 		return usageErrorf("-o MODEL is missing")
 	}
-	if err := refuseOverwrite(c.output, slices.Concat(specs, []string{c.dbcPath})...); err != nil {
+	if err := cmp.Or(refuseToReplaceCapture(c.output), refuseOverwrite(c.output, slices.Concat(specs, []string{c.dbcPath})...)); err != nil {
 		return err
 	}
 	options, err := c.options()

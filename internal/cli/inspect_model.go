@@ -74,13 +74,13 @@ func newModelMessageRecord(bus *profile.Bus, m *profile.Message, database *dbc.D
 	id := newIDRecord(bus.Name, m.Key, database.Lookup(m.Key.ID(), m.Key.Extended()))
 	fields := []fieldRecord{}
 	for _, counter := range m.Counters {
-		fields = append(fields, fieldRecord{"counter", counter.Field.String(), fmt.Sprintf("%d values", len(counter.Cycle))})
+		fields = append(fields, fieldRecord{"counter", counter.String(), fmt.Sprintf("%d values", len(counter.Cycle))})
 	}
 	if m.Checksum != nil {
-		fields = append(fields, fieldRecord{"checksum", m.Checksum.Field.String(), m.Checksum.Method()})
+		fields = append(fields, fieldRecord{"checksum", m.Checksum.String(), m.Checksum.Method()})
 	}
 	if m.Multiplexer != nil {
-		fields = append(fields, fieldRecord{"multiplexer", m.Multiplexer.Field.String(), fmt.Sprintf("%d pages", m.Multiplexer.Pages())})
+		fields = append(fields, fieldRecord{"multiplexer", m.Multiplexer.String(), fmt.Sprintf("%d pages", m.Multiplexer.Pages())})
 	}
 	for i, part := range bus.PartsOf(m) {
 		page := ""
@@ -88,7 +88,7 @@ func newModelMessageRecord(bus *profile.Bus, m *profile.Message, database *dbc.D
 			page = fmt.Sprintf("page %02X: ", m.Multiplexer.Values[i/m.Words()])
 		}
 		for _, signal := range bus.Signals[part.Signals.From:part.Signals.To] {
-			fields = append(fields, fieldRecord{"signal", page + signal.Field.String(), describeSignal(bus, signal)})
+			fields = append(fields, fieldRecord{"signal", page + signal.String(), describeSignal(bus, signal)})
 		}
 		if flags := bus.Flags(&part); flags != 0 {
 			first := 8 * (i % m.Words())

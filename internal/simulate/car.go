@@ -56,7 +56,7 @@ func carECUs() []carECU {
 		}},
 		{"Brakes", ignition, []carMessage{
 			periodic("WheelSpeeds", 20*ms, 8, unguarded, wheel(wheelFrontLeft), wheel(wheelFrontRight), wheel(wheelRearLeft), wheel(wheelRearRight)),
-			periodic("VehicleSpeed", 20*ms, 8, checksummed, signal(speed, 14, 0.02, 0), flag(braking), flag(parkingBrake), wrapping(wheelPulses, 8)),
+			periodic("VehicleSpeed", 20*ms, 8, checksummed, signal(speed, 14, 0.02, 0), flag(braking), flag(parkingBrake), wrapping(wheelPulses)),
 			periodic("Motion", 10*ms, 8, checksummed, signed(yawRate, 16, 0.01), signal(acceleration, 12, 0.01, -20.48), signal(lateralAcceleration, 12, 0.01, -20.48)),
 			periodic("BrakeState", 100*ms, 4, counted, signal(brakePressure, 12, 0.1, 0), flag(braking)).faster(20*ms, braking),
 		}},
@@ -76,7 +76,7 @@ func carECUs() []carECU {
 		}},
 		{"Cluster", awake, []carMessage{
 			periodic("Dashboard", 50*ms, 8, counted, signal(speed, 9, 0.5, 0), flag(turnLeft), flag(turnRight), signal(engineSpeed, 8, 32, 0), signal(fuelLevel, 8, 1, 0)),
-			periodic("Mileage", 1000*ms, 8, unguarded, signal(odometer, 24, 0.1, 0), wrapping(clockMinute, 8), wrapping(clockSecond, 8)),
+			periodic("Mileage", 1000*ms, 8, unguarded, signal(odometer, 24, 0.1, 0), wrapping(clockMinute), wrapping(clockSecond)),
 			periodic("WheelButtons", 0, 2, unguarded, choice(button, 4)).onChange(),
 		}},
 		{"Body", awake, []carMessage{

@@ -74,9 +74,9 @@ func signed(source quantity, bits int, scale float64) Field {
 	return field
 }
 
-func flag(source quantity) Field               { return newField(Flag, source, 1, 1, 0) }
-func choice(source quantity, bits int) Field   { return newField(Choice, source, bits, 1, 0) }
-func wrapping(source quantity, bits int) Field { return newField(Wrapping, source, bits, 1, 0) }
+func flag(source quantity) Field             { return newField(Flag, source, 1, 1, 0) }
+func choice(source quantity, bits int) Field { return newField(Choice, source, bits, 1, 0) }
+func wrapping(source quantity) Field         { return newField(Wrapping, source, 8, 1, 0) }
 
 func counter(bits int) Field {
 	return Field{Name: "Counter", Kind: Counter, Bits: bits, Scale: 1, Page: EveryPage}

@@ -67,7 +67,7 @@ func designTruck() []ecuDesign {
 		{name: "Cluster", poweredBy: awake, address: 0x17, messages: []Message{
 			j1939("VDHR", 0x18FEC117, 1000*ms, at(0, signal(odometer, 32, 0.005, 0))),
 			j1939("DD1", 0x18FEFC17, 1000*ms, at(8, percent(fuelLevel))),
-			j1939("TD", 0x18FEE617, 1000*ms, at(0, newField(Wrapping, clockSecond, 8, 0.25, 0)), at(8, wrapping(clockMinute, 8))),
+			j1939("TD", 0x18FEE617, 1000*ms, at(0, newField(Wrapping, clockSecond, 8, 0.25, 0)), at(8, wrapping(clockMinute))),
 		}},
 		{name: "Body", poweredBy: awake, address: 0x21, messages: []Message{
 			j1939("AMB", 0x18FEF521, 1000*ms, at(8, celsius(cabinTemperature)), at(24, celsius(outsideTemperature))),

@@ -112,14 +112,17 @@ var uniformLevels = func() (levels [256]float32) {
 	return levels
 }()
 
+func newCrew(net *neural.Net, domain Domain) *learn.Crew[Attacker] {
+	return learn.NewCrew(func() *Attacker { return NewAttacker(net, domain) })
+}
+
 // PerturbAll returns the table with its rows attacked, using all cores. It
 // shares the table's labels, and does not depend on the number of cores.
 func PerturbAll(ctx context.Context, net *neural.Net, domain Domain, table *learn.Table, attack Attack, seed uint64) (*learn.Table, error) {
 	const rowsPerJob = 4 * blockRows
 	moved := *table
 	moved.X = make([]float32, len(table.X))
-	crew := learn.NewCrew(func() *Attacker { return NewAttacker(net, domain) })
-	crew.Spans(table.Len(), rowsPerJob, func(attacker *Attacker, start, end int) {
+	newCrew(net, domain).Spans(table.Len(), rowsPerJob, func(attacker *Attacker, start, end int) {
 		if ctx.Err() == nil {
 			from, to := start*table.Width, end*table.Width
 			attacker.Perturb(moved.X[from:to], table.X[from:to], table.Y[start:end], attack, learn.Run{Seed: seed}.Random(start))

@@ -9,25 +9,31 @@ import (
 	"github.com/canward/canward/internal/learn/neural"
 )
 
-// Sparring attacks the batches of a training run.
+// Sparring attacks the batches of a training run, a block on each core.
 type Sparring struct {
-	attacker *Attacker
-	random   rand.Source
+	crew     *learn.Crew[Attacker]
+	randoms  [neural.BatchSize / blockRows]rand.Source
 	x        []float32
 	attacked learn.Table
 }
 
 // NewSparring returns a source of attacks on net, which may be the one in training.
 func NewSparring(net *neural.Net, domain Domain, run learn.Run) *Sparring {
-	attacker := NewAttacker(net, domain)
-	return &Sparring{attacker: attacker, random: run.Random(0), x: f32.Make(neural.BatchSize * attacker.width)}
+	s := &Sparring{crew: newCrew(net, domain), x: f32.Make(neural.BatchSize * net.Architecture().Width)}
+	for block := range s.randoms {
+		s.randoms[block] = run.Random(block)
+	}
+	return s
 }
 
 // Attack returns an attacked copy of the batch, which is valid until the next call.
 func (s *Sparring) Attack(batch *learn.Table, attack Attack) *learn.Table {
 	s.attacked = *batch
 	s.attacked.X = s.x[:len(batch.X)]
-	s.attacker.Perturb(s.attacked.X, batch.X, batch.Y, attack, s.random)
+	s.crew.Spans(batch.Len(), blockRows, func(attacker *Attacker, start, end int) {
+		from, to := start*batch.Width, end*batch.Width
+		attacker.Perturb(s.x[from:to], batch.X[from:to], batch.Y[start:end], attack, s.randoms[start/blockRows])
+	})
 	return &s.attacked
 }
 

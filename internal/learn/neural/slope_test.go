@@ -103,8 +103,8 @@ func TestEveryLayersSlopesMatchFiniteDifferences(t *testing.T) {
 			t.Errorf("loss %g, want %g", got, want)
 		}
 		for i, layer := range net.layers {
-			checkSlopes(t, "weights", layer.Weights, trainer.layerSlopes[i].Weights, 6, loss)
-			checkSlopes(t, "bias", layer.Bias, trainer.layerSlopes[i].Bias, 2, loss)
+			checkSlopes(t, "weights", layer.Weights, trainer.shards[0].layers[i].Weights, 6, loss)
+			checkSlopes(t, "bias", layer.Bias, trainer.shards[0].layers[i].Bias, 2, loss)
 		}
 	})
 }

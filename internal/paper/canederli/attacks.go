@@ -10,12 +10,12 @@ import (
 
 // attackEveryWay returns one set for each of the paper's four methods at each of its three ε.
 func attackEveryWay(ctx context.Context, net *neural.Net, domain adversary.Domain, rows *learn.Table,
-	newAttack func(adversary.Method, float64) adversary.Attack, run learn.Run,
+	newAttack func(adversary.Method, float64) adversary.Attack, seed uint64,
 ) ([]attackSet, error) {
 	var sets []attackSet
 	for _, method := range adversary.TrainingMethods() {
 		for _, epsilon := range epsilons {
-			attacked, err := adversary.PerturbAll(ctx, net, domain, rows, newAttack(method, epsilon), run.Random(len(sets)).Uint64())
+			attacked, err := adversary.PerturbAll(ctx, net, domain, rows, newAttack(method, epsilon), learn.Run{Seed: seed}.Random(len(sets)).Uint64())
 			if err != nil {
 				return nil, err
 			}

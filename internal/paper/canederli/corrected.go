@@ -82,24 +82,25 @@ func (c corrected) fit(ctx context.Context, s *subject, table string, run learn.
 // attack uses the gradients of the table's own net.
 func (c corrected) attack(ctx context.Context, s *subject, table string, run learn.Run) ([]attackSet, error) {
 	net, rows := s.nets[slices.Index(Tables, table)], adversary.EvenlySpaced(s.test, attackedRows)
-	sets, err := attackEveryWay(ctx, net, domain(c.allFeatures), rows, adversary.New, run)
+	sets, err := attackEveryWay(ctx, net, domain(c.allFeatures), rows, adversary.New, run.Seed)
 	if err != nil {
 		return nil, err
 	}
 	strongest := adversary.New(adversary.APGD, slices.Max(epsilons))
-	for _, check := range []string{APGD, APGDOnAll} {
+	for i, check := range []string{APGD, APGDOnAll} {
+		run.Report(1+i, 3)
 		attacked, err := adversary.PerturbAll(ctx, net, domain(check == APGDOnAll), rows, strongest, run.Seed)
 		if err != nil {
 			return nil, err
 		}
 		sets = append(sets, attackSet{check, strongest.Epsilon, attacked})
 	}
+	run.Report(3, 3)
 	return sets, nil
 }
 
-func (corrected) cost(s *subject, table string) float64 {
-	const attackPasses = 10 // as a share of each of 30 epochs
+func (c corrected) cost(s *subject, table string) (fit, attack float64) {
 	perPass := map[neural.Kind]float64{neural.DNN: 0.1, neural.CNN: 0.5, neural.LSTM: 25}[s.kind]
 	passes := map[string]float64{Baseline: 1, FineTuned: 10, Online: 10}[table]
-	return perPass * (passes*float64(epochRows(s.kind)) + attackPasses*attackedRows)
+	return perPass * passes * float64(c.epochs) * float64(epochRows(s.kind)), perPass * 300 * attackedRows
 }

@@ -122,7 +122,7 @@ func (p published) fit(ctx context.Context, s *subject, table string, run learn.
 // fineTune trains on attacked test rows alone, without one clean row.
 func (published) fineTune(ctx context.Context, s *subject, schedule neural.Schedule, run learn.Run) (*neural.Net, error) {
 	unscored, _ := cut(s.test)
-	sets, err := attackEveryWay(ctx, s.baseline(), UnitDomain(), unscored, PublishedAttack, run)
+	sets, err := attackEveryWay(ctx, s.baseline(), UnitDomain(), unscored, PublishedAttack, run.Seed)
 	if err != nil {
 		return nil, err
 	}
@@ -134,12 +134,10 @@ func (published) fineTune(ctx context.Context, s *subject, schedule neural.Sched
 }
 
 // attack never looks at a defended net: all three tables are scored on attacks on the baseline.
-func (published) attack(ctx context.Context, s *subject, table string, run learn.Run) ([]attackSet, error) {
-	if table != Baseline {
-		return s.sets[0], nil
-	}
+func (published) attack(ctx context.Context, s *subject, _ string, run learn.Run) ([]attackSet, error) {
 	_, scored := cut(s.test)
-	sets, err := attackEveryWay(ctx, s.baseline(), UnitDomain(), scored, PublishedAttack, run)
+	sets, err := attackEveryWay(ctx, s.baseline(), UnitDomain(), scored, PublishedAttack, run.Seed)
+	run.Report(1, 1)
 	clamped := newTable()
 	appendRows(clamped, s.test.Y, s.test.X)
 	for i, x := range clamped.X {
@@ -148,8 +146,8 @@ func (published) attack(ctx context.Context, s *subject, table string, run learn
 	return append(sets, attackSet{attack: ClampOnly, rows: clamped}), err
 }
 
-func (published) cost(s *subject, table string) float64 {
+func (p published) cost(s *subject, table string) (fit, attack float64) {
 	perPass := map[neural.Kind]float64{neural.DNN: 0.1, neural.CNN: 0.5, neural.LSTM: 0.3}[s.kind]
 	passes := map[string]float64{Baseline: 1, FineTuned: 2.4, Online: 36}[table]
-	return perPass * passes * float64(s.train.Len())
+	return perPass * passes * float64(p.epochs) * float64(s.train.Len()), perPass * 20 * float64(s.test.Len())
 }

@@ -69,8 +69,8 @@ type protocol interface {
 	fit(ctx context.Context, s *subject, table string, run learn.Run) (*neural.Net, error)
 	// attack returns the sets on which all the nets of a table are scored.
 	attack(ctx context.Context, s *subject, table string, run learn.Run) ([]attackSet, error)
-	// cost is about the microseconds that fit and attack take, per epoch.
-	cost(s *subject, table string) float64
+	// cost is about the microseconds that fit and attack take.
+	cost(s *subject, table string) (fit, attack float64)
 }
 
 // dataset is one vehicle's rows.
@@ -128,24 +128,28 @@ func Run(ctx context.Context, vehicles []Vehicle, options Options) (*Result, err
 }
 
 func fitAndAttack(ctx context.Context, p protocol, subjects []*subject, run learn.Run) error {
-	var baselines, defences []job
+	var baselines, defences, attacks []job
 	for _, s := range subjects {
 		for t, table := range Tables {
-			j := job{cost: p.cost(s, table), work: func(ctx context.Context, run learn.Run) (err error) {
+			fitCost, attackCost := p.cost(s, table)
+			fit := job{fitCost, func(ctx context.Context, run learn.Run) (err error) {
 				if s.nets[t], err = p.fit(ctx, s, table, run); err != nil {
 					return fmt.Errorf("%s, %s %s: %w", s.vehicle, table, s.kind, err)
 				}
-				s.sets[t], err = p.attack(ctx, s, table, run)
-				return err
+				return nil
 			}}
 			if table == Baseline {
-				baselines = append(baselines, j)
+				baselines = append(baselines, fit)
 			} else {
-				defences = append(defences, j)
+				defences = append(defences, fit)
 			}
+			attacks = append(attacks, job{attackCost, func(ctx context.Context, run learn.Run) (err error) {
+				s.sets[t], err = p.attack(ctx, s, table, run)
+				return err
+			}})
 		}
 	}
-	return runStages(ctx, run, baselines, defences)
+	return runStages(ctx, run, baselines, defences, attacks)
 }
 
 func scoreAll(ctx context.Context, subjects []*subject, repeat int) []Score {

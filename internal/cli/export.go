@@ -25,6 +25,9 @@ names the columns, the classes and the threshold.`,
 		Example: "  canward export -m net.model -o net.onnx",
 		Args:    cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
+			if err := refuseOverwrite(outputPath, modelPath); err != nil {
+				return err
+			}
 			m, err := model.Load(modelPath)
 			if err != nil {
 				return err

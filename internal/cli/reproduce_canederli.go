@@ -25,7 +25,7 @@ Spark) and the attack (flooding, fuzzy, malfunction) in their names. By default
 the run does what the authors' code does, flaws included.`,
 		Example: `  canward reproduce canederli survival/
   canward reproduce canederli survival/ --corrected --seeds 3 --json`,
-		Args: cobra.ExactArgs(1),
+		Args: needs("DIR"),
 	}
 	flags, reading := cmd.Flags(), a.captureFlags(cmd)
 	flags.BoolVar(&options.Corrected, "corrected", false, "use scaled features, a split by time, and full-strength attacks on each net itself")

@@ -65,8 +65,8 @@ func TestCleanScoresAreTheDetectors(t *testing.T) {
 			want.Add(frames[i].Label != can.Normal, verdict.Class != can.Normal, 1)
 		}
 		whole := must(runAudit(t, m, nil, frames, len(frames))).Scores[0]
-		if whole.FrameF1 != want.F1() || whole.MacroF1 != confusion.MacroF1() || whole.Evaded != 1-want.Recall() {
-			t.Errorf("%v: scores %+v, but the detector has frame F1 %g and macro F1 %g", set, whole, want.F1(), confusion.MacroF1())
+		if whole.FrameF1 != want.F1() || whole.MacroF1 != macroF1(confusion) || whole.Evaded != 1-want.Recall() {
+			t.Errorf("%v: scores %+v, but the detector has frame F1 %g and macro F1 %g", set, whole, want.F1(), macroF1(confusion))
 		}
 		if drawn := must(runAudit(t, m, nil, frames, 1000)).Scores[0]; math.Abs(drawn.FrameF1-whole.FrameF1) > 0.02 {
 			t.Errorf("%v: frame F1 %g from a sample, and %g from all rows", set, drawn.FrameF1, whole.FrameF1)

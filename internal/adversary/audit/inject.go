@@ -20,6 +20,10 @@ func (s *Sample) injected() (*Sample, error) {
 		}
 	}
 	frames, _, err := inject.Into(s.start, options)
+	// A short capture has no room for every kind.
+	for options.Count = len(options.Classes) - 1; err != nil && options.Count > 0; options.Count-- {
+		frames, _, err = inject.Into(s.start, options)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("it has no labelled attacks, and none can be injected: %w", err)
 	}

@@ -84,7 +84,7 @@ func (s *Sample) attack(ctx context.Context, progress func(done, total int)) (*R
 
 func (s *Sample) score(score Score, misled, evasive *learn.Table) Score {
 	confusion := s.judge(misled)
-	score.MacroF1, score.FrameF1 = confusion.MacroF1(), attackAgainstNormal(confusion).F1()
+	score.MacroF1, score.FrameF1 = macroF1(confusion), attackAgainstNormal(confusion).F1()
 	score.Evaded = 1 - attackAgainstNormal(s.judge(evasive)).Recall()
 	return score
 }
@@ -110,6 +110,18 @@ func (s *Sample) judge(table *learn.Table) metric.Confusion {
 		confusion[truth][can.Normal] += int64(class.rowless)
 	}
 	return confusion
+}
+
+// macroF1 leaves out the classes that the capture lacks. Otherwise one stray
+// verdict would add a class with an F1 of zero to the mean.
+func macroF1(confusion metric.Confusion) float64 {
+	var sum, classes float64
+	for class := range confusion {
+		if counts := confusion.Class(class); counts.Support() > 0 {
+			sum, classes = sum+counts.F1(), classes+1
+		}
+	}
+	return sum / classes
 }
 
 func attackAgainstNormal(confusion metric.Confusion) metric.Counts {

@@ -109,6 +109,7 @@ func TestWhatCannotBeToldIsNotGuessed(t *testing.T) {
 		{"IDs without letters", "time,id,data\n0.001,100,01\n0.002,200,02\n", "id:hex or id:dec"},
 		{"bytes without letters", "time,id,d0,d1\n0.001,0x100,1,20\n", "data:hex or data:dec"},
 		{"whole-number times", "time,id,data\n1000,1A0,01\n1500,1A0,02\n", "time:s, time:ms"},
+		{"nanoseconds since boot that look like a date", "time,id,data\n1700000000000,1A0,01\n1700000500000,1A0,02\n", "time:s, time:ms"},
 		{"slow seconds or fast milliseconds", "time,id,data\n0.5,1A0,01\n1.0,1A0,02\n", "time:s, time:ms"},
 		{"day or month first", "time,id,data\n01/02/2024 10:00:00.1,1A0,01\n", "time:dmy or time:mdy"},
 		{"times rounded by a spreadsheet", "time,id,data\n1.67253E+09,1A0,01\n1.67253E+09,1A0,01\n", "lost their last digits"},

@@ -97,7 +97,7 @@ func TestCutOffLastLineCostsThatLineAndAWarning(t *testing.T) {
 		"TRC":       {";$FILEVERSION=1.1\n1) 1.0 Rx 0123 2 01 02\n", "2) 1.1 Rx 0123 2 01 02"},
 		"CRTD":      {"1.0 R11 123 01 02\n", "1.1 R11 123 01 02"},
 		"CSV":       {"timestamp,id,data,label\n1.0,123,0102,normal\n", "1.1,123,0102,normal"},
-		"data last": {"timestamp,id,data\n1.0,123,0102\n", "1.1,123,0102"},
+		"data last": {"timestamp,id,data\n1.0,12A,0102\n", "1.1,12A,0102"},
 		"HCRL":      {"1478198376.1,018f,2,fe,5b,R\n", "1478198376.2,018f,2,fe,5b,R"},
 		"SavvyCAN":  {"Time Stamp,ID,Extended,Bus,LEN,D1,D2\n10,00000123,false,0,2,01,02\n", "20,00000123,false,0,2,01,02"},
 	} {

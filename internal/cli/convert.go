@@ -47,7 +47,7 @@ each data or remote frame, with its label last.`,
   canward convert table.csv drive.log --columns time=1:ms,id=2:hex,data=4-11
   canward convert attack.csv rows.csv --features bits
   canward convert attack.csv rows.csv --features deviation -m car.model`,
-		Args: cobra.ExactArgs(2),
+		Args: needs("CAPTURE", "OUT"),
 	}
 	options := a.captureFlags(cmd)
 	cmd.Flags().StringVar(&c.set, "features", "", "write this `set` of features: raw, bits, or deviation (needs --model)")
@@ -60,6 +60,9 @@ each data or remote frame, with its label last.`,
 }
 
 func (c *conversion) run(ctx context.Context, spec string, options capture.Options) error {
+	if err := refuseOverwrite(c.out, spec, c.modelPath); err != nil {
+		return err
+	}
 	write := c.writeCapture
 	if c.set != "" || c.modelPath != "" {
 		recipe, m, err := c.chooseFeatures()

@@ -87,8 +87,8 @@ func appendID(dst []byte, frame *can.Frame) []byte {
 }
 
 func appendBytes(dst, data []byte) []byte {
-	for i := range data {
-		dst = scan.AppendBytes(append(dst, ' '), data[i:i+1])
+	for _, b := range data {
+		dst = scan.AppendHex(append(dst, ' '), uint32(b), 2)
 	}
 	return dst
 }

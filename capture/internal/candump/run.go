@@ -37,14 +37,9 @@ func newPattern(text []byte) pattern {
 	}
 }
 
-func (p *pattern) matches(line *window, at uint) bool {
-	return (line.word(at)&p.masks[0]^p.words[0])|(line.word(at+8)&p.masks[1]^p.words[1]) == 0
+func (p *pattern) matches(line *scan.Window, at uint) bool {
+	return (line.Word(at)&p.masks[0]^p.words[0])|(line.Word(at+8)&p.masks[1]^p.words[1]) == 0
 }
-
-// window is a line and what follows it. Its fixed size spares the bounds checks.
-type window [160]byte
-
-func (w *window) word(at uint) uint64 { return binary.LittleEndian.Uint64(w[at&127:][:8]) }
 
 // ParseRun reads classic data frames in the log form, which are nearly all lines of most logs.
 func (p *parser) ParseRun(dst []can.Frame, text []byte) (frames, size int) {
@@ -66,9 +61,9 @@ func (p *parser) ParseRun(dst []can.Frame, text []byte) (frames, size int) {
 func (s *shape) parseRun(dst []can.Frame, text []byte) (frames, size int) {
 	bus := &s.buses[0]
 	for ; frames < len(dst) && size < len(text); frames++ {
-		line := (*window)(text[size : size+len(window{})])
+		line := scan.WindowAt(text[size:])
 		at := uint(s.head.size)
-		fraction := line.word(at)
+		fraction := line.Word(at)
 		if !s.head.matches(line, 0) || scan.CountDigits(fraction) != 6 {
 			break
 		}
@@ -80,29 +75,26 @@ func (s *shape) parseRun(dst []can.Frame, text []byte) (frames, size int) {
 		}
 		at += uint(bus.size)
 
-		word := line.word(at)
+		word := line.Word(at)
 		id, flags := scan.HexValue(word, 8), can.Extended
 		if digits := scan.CountHex(word); digits == 3 && byte(word>>24) == '#' {
 			id, flags, at = id>>20, 0, at+4
-		} else if digits == 8 && line[(at+8)&127] == '#' && id <= can.MaxExtendedID {
+		} else if digits == 8 && line.Byte(at+8) == '#' && id <= can.MaxExtendedID {
 			at += 9
 		} else {
 			break
 		}
 
-		first, second := line.word(at), line.word(at+8)
-		digits := scan.CountHex(first)
-		digits += scan.CountHex(second) & -(digits >> 3)
-		at += uint(digits)
-		if line[at&127] != '\n' {
-			if at += lineEnd(line.word(at)); line[at&127] != '\n' {
+		data, digits := line.HexPayload(at)
+		at += digits
+		if line.Byte(at) != '\n' {
+			if at += lineEnd(line.Word(at)); line.Byte(at) != '\n' {
 				break
 			}
 		}
 		if digits&1 != 0 {
 			break
 		}
-		data := (uint64(scan.HexPairs(first)) | uint64(scan.HexPairs(second))<<32) & scan.Mask(digits>>1)
 
 		frame := &dst[frames]
 		frame.Data = [can.MaxLen]byte{}
@@ -127,7 +119,7 @@ func lineEnd(word uint64) (size uint) {
 	return size
 }
 
-func (s *shape) findBus(line *window, at uint) *busPattern {
+func (s *shape) findBus(line *scan.Window, at uint) *busPattern {
 	for i := range s.buses {
 		if bus := &s.buses[i]; bus.size > 0 && bus.matches(line, at) {
 			return bus
@@ -142,7 +134,7 @@ func (p *parser) learnShape(text []byte) (learned bool) {
 	if text[0] != '(' {
 		return false
 	}
-	s, line := &p.shape, (*window)(text[:len(window{})])
+	s, line := &p.shape, scan.WindowAt(text)
 	text = text[:bytes.IndexByte(text, '\n')]
 	point := bytes.IndexByte(text, '.')
 	if point < 2 || point >= longest || len(text) < point+10 || text[1] == '-' || string(text[point+7:point+9]) != ") " {

@@ -50,5 +50,5 @@ func appendLine(dst []byte, frame *can.Frame, bus string) []byte {
 		}
 		dst = append(dst, '#', flags)
 	}
-	return scan.AppendBytes(dst, frame.Payload())
+	return scan.AppendPayload(dst, frame)
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 
 	"github.com/canward/canward/can"
+	"github.com/canward/canward/capture/internal/scan"
 )
 
 // Syntax is how one file's lines are read.
@@ -38,7 +39,7 @@ type RunParser interface {
 }
 
 // Slack is the spare capacity after the text that a RunParser is given.
-const Slack = 256
+const Slack = len(scan.Window{})
 
 // Sample is the start of a text, from which its Syntax is worked out.
 type Sample struct {

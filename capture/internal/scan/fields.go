@@ -41,12 +41,17 @@ func (f *Fields) Payload(frame *can.Frame, length uint32, hex bool) error {
 		return fmt.Errorf("length %d: more than %d bytes", length, can.MaxLen)
 	}
 	frame.Len = uint8(length)
-	data, done := frame.Data[:length], 0
-	if hex {
-		done = HexRun(data, f.Rest(), ' ')
-		f.at += 3 * done
-	}
-	for i := done; i < len(data); i++ {
+	data := frame.Data[:length]
+	for i := 0; i < len(data); i++ {
+		if hex {
+			for f.at+1 < len(f.line) && f.line[f.at+1] == ' ' {
+				f.at++
+			}
+			run := HexRun(data[i:], f.Rest(), ' ')
+			if i, f.at = i+run, f.at+3*run; i == len(data) {
+				break
+			}
+		}
 		word := f.Next()
 		value, ok := Number(word, hex)
 		if len(word) == 0 {
@@ -55,11 +60,6 @@ func (f *Fields) Payload(frame *can.Frame, length uint32, hex bool) error {
 			return Bad("data byte", word)
 		}
 		data[i] = byte(value)
-		if hex && len(word) == 2 {
-			done = HexRun(data[i+1:], f.Rest(), ' ')
-			f.at += 3 * done
-			i += done
-		}
 	}
 	return nil
 }

@@ -80,7 +80,7 @@ func HexBytes(dst *[64]byte, text []byte) (int, bool) {
 // Time reads a number of units, with a decimal point or comma, as nanoseconds.
 func Time(text []byte, unit Unit) (int64, bool) {
 	whole, n := leadingDigits(text)
-	if n == 0 || n+int(unit) > 18 && (unit != Seconds || whole >= 9e9) {
+	if !fitsInNanoseconds(whole, n, unit) {
 		return unusualTime(text, unit)
 	}
 	whole *= powersOfTen[unit]
@@ -93,6 +93,12 @@ func Time(text []byte, unit Unit) (int64, bool) {
 	}
 	return int64(whole + fraction*powersOfTen[int(unit)-places]), true
 }
+
+func fitsInNanoseconds(whole uint64, digits int, unit Unit) bool {
+	return digits > 0 && whole < limits[unit]
+}
+
+var limits = [...]uint64{Nanoseconds: 9e18, Microseconds: 9e15, Milliseconds: 9e12, Seconds: 9e9}
 
 // unusualTime reads signs, exponents and long fractions. A float64 would lose
 // the last digits of a Unix time.

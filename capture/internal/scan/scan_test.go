@@ -3,6 +3,7 @@ package scan
 import (
 	"bytes"
 	"encoding/hex"
+	"fmt"
 	"math/rand/v2"
 	"strconv"
 	"testing"
@@ -47,5 +48,21 @@ func TestTimeIsExact(t *testing.T) {
 		if got, ok := Time([]byte(text), Seconds); ok {
 			t.Errorf("Time(%q) = %d, want a refusal", text, got)
 		}
+	}
+}
+
+func TestAppendAgreesWithFmt(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 100000 {
+		time := random.Int64() >> random.IntN(64)
+		if got, want := string(AppendSeconds(nil, time, 9)), fmt.Sprintf("%d.%09d", time/1e9, time%1e9); got != want {
+			t.Fatalf("AppendSeconds gives %s, want %s", got, want)
+		}
+		if got, want := string(AppendHex(nil, uint32(time), 8)), fmt.Sprintf("%08X", uint32(time)); got != want {
+			t.Fatalf("AppendHex gives %s, want %s", got, want)
+		}
+	}
+	if got := string(AppendSeconds(nil, -1999999500, 6)); got != "-2.000000" {
+		t.Errorf("rounded to %s", got)
 	}
 }

@@ -27,7 +27,7 @@ func (l *layout) infer(rows []row, warn func(string)) error {
 		l.usual[roleID] = l.form[roleData]
 	}
 	if l.form[roleID] == "" {
-		if l.form[roleID] = cmp.Or(l.idForm(rows), l.usual[roleID]); l.form[roleID] == "" {
+		if l.form[roleID] = l.idForm(rows); l.form[roleID] == "" {
 			what := fmt.Sprintf("the IDs, such as %.20q, could be hex or decimal", rows[0].cell(l.column[roleID]))
 			return ambiguous(what, "id:hex or id:dec")
 		}
@@ -207,21 +207,25 @@ func (l *layout) hasBits(rows []row) bool {
 	return fullFrame && !l.own && most(values(rows, l.column[roleData]), func(cell []byte) bool { return len(bytes.Trim(cell, "01")) == 0 })
 }
 
-// idForm returns the base that the IDs show. That none has a letter shows
+// idForm returns the IDs' base, if it can be told. That none has a letter shows
 // little, as makers like round IDs. IDs that make no sense in hex show more.
 func (l *layout) idForm(rows []row) form {
 	var seen digits
-	unlikelyHex := map[uint32]bool{}
+	unlikelyHex, different, asWritten := map[uint32]bool{}, map[uint32]bool{}, l.own
 	for cell := range values(rows, l.column[roleID]) {
 		cell = plainNumber(cell)
 		seen.add(cell)
 		value, isDecimal := scan.Decimal(cell)
 		asHex, isHex := scan.Hex(cell)
+		different[value], asWritten = true, asWritten && (len(cell) == 3 || len(cell) == 8)
 		if isDecimal && cell[0] != '0' && (!isHex || asHex > can.MaxExtendedID || value >= 1000 && value <= can.MaxStandardID) {
 			unlikelyHex[value] = true
 		}
 	}
-	const rare = 200 // one cell in so many may be a broken one
+	const (
+		rare = 200 // one cell in so many may be a broken one
+		many = 8   // different IDs without a letter cast doubt on a header
+	)
 	switch {
 	case seen.lettered*rare > seen.all:
 		return hex
@@ -229,8 +233,10 @@ func (l *layout) idForm(rows []row) form {
 		return decimal
 	case seen.lettered > 0, seen.padded > 0 && len(unlikelyHex) == 0:
 		return hex
+	case l.usual[roleID] == hex && !asWritten && len(different) > many:
+		return ""
 	}
-	return ""
+	return l.usual[roleID]
 }
 
 func (l *layout) hasPaddedIDs(rows []row) bool {

@@ -17,13 +17,13 @@ var knownHeaders = []struct {
 	{savvyName, "timestamp id extended bus len d1", microseconds, hex, hex},
 	{"python-can CSV", "timestamp arbitrationid extended remote error dlc data", seconds, hex, base64},
 	{"can-train-and-test", "timestamp arbitrationid datafield", seconds, hex, hex},
-	{"Car Hacking Challenge", "timestamp arbitrationid dlc data", seconds, hex, hex},
-	{"HCRL", "timestamp canid dlc data0", seconds, hex, hex},
+	{"Car Hacking Challenge", "timestamp arbitrationid dlc data class", seconds, hex, hex},
+	{"HCRL", "timestamp canid dlc data0 flag", seconds, hex, hex},
 	{"DAGA", "timestamp canid dlc payloadhex", seconds, hex, hex},
 	{"J1939 table", "timestamp iface canid data pgn", seconds, decimal, hex},
 	{"CICIoV2024", "id data0 data1 category specificclass", "", asData, decimal},
 	{ownName, "timestamp id data label", seconds, hex, hex},
-	{"table", "timestamp id data", seconds, hex, hex},
+	{"table", "timestamp id data", seconds, "", ""},
 }
 
 const (

@@ -25,6 +25,7 @@ type parser struct {
 	numericTime      bool
 	hexIDs, hexBytes bool
 	switches         []flagColumn
+	steps            []step
 	classes          []knownLabel
 }
 
@@ -54,6 +55,7 @@ func newParser(l *layout, buses *lines.Buses, attack can.Class) *parser {
 			p.switches = append(p.switches, flagColumn{l.column[r], flag})
 		}
 	}
+	p.steps = p.plan()
 	return p
 }
 
@@ -88,7 +90,7 @@ func (p *parser) parse(frame *can.Frame) error {
 	if err := p.parseLabels(frame); err != nil {
 		return err
 	}
-	return p.parseBus(frame)
+	return p.setBus(frame, p.cell(roleBus))
 }
 
 func (p *parser) parseTime(frame *can.Frame) error {
@@ -129,11 +131,12 @@ func (p *parser) parseID(frame *can.Frame) error {
 			return scan.Bad(string(p.form[roleID])+" identifier", p.cell(roleID))
 		}
 	}
-	if !extended && !p.has(roleExtended) {
-		digits := len(trimHexPrefix(cell))
-		extended = id > can.MaxStandardID && (digits > 3 || !p.hexIDs) || p.hexIDs && digits == 8 && !p.paddedIDs
-	}
-	return scan.SetID(frame, id, extended)
+	return scan.SetID(frame, id, extended || p.isExtended(id, len(trimHexPrefix(cell))))
+}
+
+// isExtended judges an ID by its value and its digits, unless a column says.
+func (p *parser) isExtended(id uint32, digits int) bool {
+	return !p.has(roleExtended) && (id > can.MaxStandardID && (digits > 3 || !p.hexIDs) || p.hexIDs && digits == 8 && !p.paddedIDs)
 }
 
 func (p *parser) parseSwitches(frame *can.Frame) error {
@@ -188,18 +191,26 @@ func (p *parser) parseLabels(frame *can.Frame) error {
 		} else if i == 0 && column >= p.row.size() && !p.own && p.separator != '\t' {
 			return scan.Bad("label", nil)
 		}
-		cell := p.row.cell(column)
-		if class := p.classOf(cell); class != can.Normal {
-			frame.Label = class
-		}
-		if len(cell) > 0 && frame.Label != can.Attack {
-			return nil
+		if p.addLabel(frame, p.row.cell(column)) {
+			break
 		}
 	}
+	p.settleLabel(frame)
+	return nil
+}
+
+// addLabel reports whether a cell settles the class, so that later labels do not matter.
+func (p *parser) addLabel(frame *can.Frame, cell []byte) bool {
+	if class := p.classOf(cell); class != can.Normal {
+		frame.Label = class
+	}
+	return len(cell) > 0 && frame.Label != can.Attack
+}
+
+func (p *parser) settleLabel(frame *can.Frame) {
 	if frame.Label == can.Attack {
 		frame.Label = p.attack
 	}
-	return nil
 }
 
 func (p *parser) classOf(cell []byte) can.Class {
@@ -215,8 +226,7 @@ func (p *parser) classOf(cell []byte) can.Class {
 	return class
 }
 
-func (p *parser) parseBus(frame *can.Frame) (err error) {
-	cell := p.cell(roleBus)
+func (p *parser) setBus(frame *can.Frame, cell []byte) (err error) {
 	if len(cell) == 0 {
 		frame.Bus, err = p.buses.Channel(0)
 	} else if channel, ok := p.channelOf(cell); ok {

@@ -97,23 +97,27 @@ func (p *parser) parseDataCell(data *[can.MaxLen]byte) (found int, err error) {
 	if p.column[roleData] >= p.row.size() && p.separator != spaces && p.separator != '\t' {
 		return 0, scan.Bad("data", nil)
 	}
-	cell, ok := p.cell(roleData), false
-	switch {
-	case p.hexBytes:
-		if found, ok = scan.HexBytes(data, trimHexPrefix(cell)); !ok {
-			found, ok = parseSeparated(data, cell, true)
-		}
-	case p.form[roleData] == decimal:
-		found, ok = parseSeparated(data, cell, false)
-	case p.form[roleData] == binary:
-		found, ok = parseBits(data, cell)
-	default:
-		found, ok = parseBase64(data, cell)
-	}
+	cell := p.cell(roleData)
+	found, ok := p.decode(data, cell)
 	if !ok && !isPadding(cell) {
 		return 0, scan.Bad(string(p.form[roleData])+" payload", cell)
 	}
 	return found, nil
+}
+
+func (p *parser) decode(data *[can.MaxLen]byte, cell []byte) (found int, ok bool) {
+	switch {
+	case p.hexBytes:
+		if found, ok = scan.HexBytes(data, trimHexPrefix(cell)); ok {
+			return found, true
+		}
+		return parseSeparated(data, cell, true)
+	case p.form[roleData] == base64:
+		return parseBase64(data, cell)
+	case p.form[roleData] == binary:
+		return parseBits(data, cell)
+	}
+	return parseSeparated(data, cell, false)
 }
 
 func nextByte(text []byte) (word, rest []byte) {

@@ -95,21 +95,24 @@ func (l *layout) timeUnit(times [][]byte) (form, error) {
 	usual, gap := l.usual[roleTime], meanGap(numbers)
 	// Frames take 30 µs or more, and a clock that shows the date lies between 1998 and 2096.
 	const shortestGapInMs, earliest, latest = 0.03, 0.9e9, 4e9
-	first := numbers[0]
+	// A count of microseconds since boot can look like a date in milliseconds, but not with a bus's pace.
+	showsDate := func(perSecond float64) bool {
+		return numbers[0] > earliest*perSecond && numbers[0] < latest*perSecond && (gap < perSecond/10 || perSecond != 1e3)
+	}
 	switch {
 	case usual == microseconds && places == 0:
 		return usual, nil
-	case first > earliest*1e3 && first < latest*1e3:
+	case showsDate(1e3):
 		return milliseconds, nil
-	case first > earliest*1e6 && first < latest*1e6:
+	case showsDate(1e6):
 		return microseconds, nil
-	case first > earliest*1e9 && first < latest*1e9:
+	case showsDate(1e9):
 		return nanoseconds, nil
 	case l.own && (places > 0 || bytes.ContainsAny(times[0], ".,")):
 		return seconds, nil
-	case places > 0 && (gap < shortestGapInMs || first > earliest && first < latest):
+	case gap < shortestGapInMs && (places > 0 || gap > 0), places > 0 && showsDate(1):
 		return seconds, nil
-	case usual == seconds && (places > 3 || len(numbers) < 20 && gap <= 10 || gap < shortestGapInMs):
+	case usual == seconds && (places > 3 || len(numbers) < 20 && gap <= 10 && numbers[0] < latest || gap < shortestGapInMs):
 		return seconds, nil
 	}
 	what := fmt.Sprintf("the unit of the times cannot be told (they start at %.30s, about %.3g apart)", times[0], gap)

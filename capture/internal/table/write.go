@@ -26,7 +26,7 @@ func NewEncoder(w io.Writer, timed, labelled bool) format.Encoder {
 				dst = scan.AppendSeconds(dst, frame.Time, 9)
 			}
 			dst = scan.AppendID(append(dst, ','), frame)
-			dst = append(scan.AppendBytes(append(dst, ','), frame.Payload()), ',')
+			dst = append(scan.AppendPayload(append(dst, ','), frame), ',')
 			if labelled {
 				dst = append(dst, frame.Label.String()...)
 			}

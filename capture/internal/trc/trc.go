@@ -187,15 +187,24 @@ func parseID(frame *can.Frame, word []byte) error {
 }
 
 func parseData(frame *can.Frame, fields *scan.Fields, length uint32) error {
-	switch first := fields.Peek(); {
+	if length > can.MaxClassicLen && !frame.Is(can.FD) {
+		return fmt.Errorf("length %d in a classic frame", length)
+	}
+	rest := *fields
+	var err error
+	if !frame.Is(can.Error | can.Remote) {
+		if err = fields.Payload(frame, length, true); err == nil && length > 0 {
+			return nil
+		}
+	}
+	// Version 1 says in place of the data that a frame is of another kind.
+	switch first := rest.Next(); {
 	case frame.Is(can.Error) || scan.Is(first, "error"):
 		format.BusError(frame, format.UnknownError)
 	case frame.Is(can.Remote) || scan.Is(first, "rtr"):
 		scan.SetRemote(frame, length)
-	case length > can.MaxClassicLen && !frame.Is(can.FD):
-		return fmt.Errorf("length %d in a classic frame", length)
 	default:
-		return fields.Payload(frame, length, true)
+		return err
 	}
 	return nil
 }

@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path
 
 import numpy as np
-from yardstick import CORES, load
+from yardstick import load
 
 ROOT = Path(__file__).resolve().parents[2]
 SAMPLES = Path(os.environ.get("CANWARD_SAMPLES", ROOT.parent / "shared")) / "data"
@@ -75,7 +75,7 @@ def run(*command):
     return [json.loads(line) for line in output.splitlines()]
 
 
-def peer_learner(learner, peer=None, seed=0):
+def peer_learner(learner, peer=None, seed=0, cores=1):
     """Return a peer's learner with the settings of canward's of the same name."""
     from sklearn import ensemble, tree
 
@@ -85,15 +85,15 @@ def peer_learner(learner, peer=None, seed=0):
     if peer == "lightgbm":
         from lightgbm import LGBMClassifier
 
-        return LGBMClassifier(n_estimators=300, max_depth=3, num_leaves=8, n_jobs=CORES, verbose=-1)
+        return LGBMClassifier(n_estimators=300, max_depth=3, num_leaves=8, n_jobs=cores, verbose=-1)
     if learner == "boost":
         from xgboost import XGBClassifier
 
-        return XGBClassifier(n_estimators=300, max_depth=3, n_jobs=CORES, random_state=seed)
+        return XGBClassifier(n_estimators=300, max_depth=3, n_jobs=cores, random_state=seed)
     return {
         "tree": lambda: tree.DecisionTreeClassifier(max_depth=20, max_features="log2", random_state=seed),
-        "forest": lambda: ensemble.RandomForestClassifier(100, max_depth=20, min_samples_leaf=2, min_samples_split=5, n_jobs=CORES, random_state=seed),
-        "extra-trees": lambda: ensemble.ExtraTreesClassifier(100, n_jobs=CORES, random_state=seed),
+        "forest": lambda: ensemble.RandomForestClassifier(100, max_depth=20, min_samples_leaf=2, min_samples_split=5, n_jobs=cores, random_state=seed),
+        "extra-trees": lambda: ensemble.ExtraTreesClassifier(100, n_jobs=cores, random_state=seed),
         "stacking": lambda: ensemble.StackingClassifier(members(), peer_learner("boost", seed=seed), cv=5),
         "bagging": lambda: ensemble.BaggingClassifier(peer_learner("boost", seed=seed), 10, random_state=seed),
         "voting": lambda: ensemble.VotingClassifier(members(), voting="soft"),

@@ -12,6 +12,7 @@ import tempfile
 import time
 
 from tree_tables import TABLES, build, peer_learner, read, run, write
+from yardstick import CORES
 
 PEERS = {
     "tree": ["scikit-learn"],
@@ -42,7 +43,7 @@ def time_peer(job, peer, path):
         from imblearn.under_sampling import NearMiss
 
         return measure(job, len(x), lambda: NearMiss(n_jobs=-1).fit_resample(x, y))
-    model = peer_learner(job, peer)
+    model = peer_learner(job, peer, cores=CORES)
     measure(f"train {job}", len(x), lambda: model.fit(x, y))
     measure(f"predict {job}", len(x), lambda: model.predict_proba(x))
     measure(f"predict-one {job}", 10, lambda: [model.predict_proba(x[i : i + 1]) for i in range(10)])

@@ -30,7 +30,7 @@ Both flatter the result, so a corrected protocol runs beside it: no timestamp, a
 later, unbalanced traffic as the test.`,
 		Example: `  canward reproduce ensemble flooding.csv fuzzing.csv spoofing.csv
   canward reproduce ensemble attacks/ --learner boost,stacking --json`,
-		Args: cobra.MinimumNArgs(1),
+		Args: needs("CAPTURE..."),
 	}
 	options, reading, flags := ensemble.DefaultOptions(), a.captureFlags(cmd), cmd.Flags()
 	flags.StringSliceVar(&options.Learners, "learner", options.Learners, "`names` of the learners to run")

@@ -14,7 +14,7 @@ func (w *Watcher) Collect(s telemetry.Scrape) {
 		s.Counter("unchecked_frames_total", "Frames received but not checked.", float64(b.Unchecked), "bus", b.Name)
 		s.Gauge("bus_silent", "Whether the bus has had no frame for 2 s.", truth(b.Quiet), "bus", b.Name)
 	}
-	for _, b := range status.all() {
+	for _, b := range status.All() {
 		s.Gauge("bus_up", "Whether the interface is up.", truth(b.Up), "bus", b.Name)
 		s.Counter("lost_frames_total", "Frames dropped by the kernel or the controller.", float64(b.Lost), "bus", b.Name)
 		if status.Far != nil {

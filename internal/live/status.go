@@ -37,7 +37,7 @@ type BusStatus struct {
 
 // Total sums the counts of all buses.
 func (s *Status) Total() (total BusStatus) {
-	for _, b := range s.all() {
+	for _, b := range s.All() {
 		total.Frames += b.Frames
 		total.Flagged += b.Flagged
 		total.Unchecked += b.Unchecked
@@ -48,7 +48,8 @@ func (s *Status) Total() (total BusStatus) {
 	return total
 }
 
-func (s *Status) all() []BusStatus {
+// All returns the watched buses and the far one.
+func (s *Status) All() []BusStatus {
 	if s.Far == nil {
 		return s.Buses
 	}

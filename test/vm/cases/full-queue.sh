@@ -1,0 +1,17 @@
+# A far side that takes ten frames at a time gets them all, in order; one that is stuck holds nothing up.
+tc qdisc add dev vcan1 root tbf rate 200kbit burst 160 limit 160
+record vcan0 near
+record vcan1 far
+start vcan0 --forward vcan1
+cangen vcan0 -g 0 -I 123 -L 8 -D i -n 300
+logged far 300
+diff <(frames near) <(frames far)
+tc -s qdisc show dev vcan1 | grep -q 'dropped [1-9]'
+
+tc qdisc change dev vcan1 root tbf rate 128bit burst 160 limit 160
+cangen vcan0 -g 0 -I 123 -L 8 -D i -n 300
+cansend vcan1 321#AB
+await grep 321#AB near
+noticed 'not forwarded to vcan1: its transmit queue is full'
+stop
+(($(counted forwarded) + $(counted unsent) == 601))

@@ -42,7 +42,7 @@ func (l *timedLink) Receive(time.Duration) (socketcan.Batch, error) {
 
 func (*timedLink) Send(_ int, frames []can.Frame) (int, error) { return len(frames), nil }
 func (*timedLink) Status(int) (bool, int64)                    { return true, 0 }
-func (*timedLink) Buses() []string                             { return []string{"can0"} }
+func (*timedLink) Buses() []string                             { return oneBus }
 func (*timedLink) Close()                                      {}
 
 // measureLatency runs a gateway that drops, which is the longest path. The times include reading the clock.
@@ -106,3 +106,5 @@ func quantiles(times []time.Duration) map[string]time.Duration {
 	at := func(share float64) time.Duration { return times[int(share*float64(len(times)-1))] }
 	return map[string]time.Duration{"median": at(0.5), "p99": at(0.99), "p99.9": at(0.999)}
 }
+
+var oneBus = []string{"can0"}

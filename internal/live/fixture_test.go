@@ -105,7 +105,7 @@ func (l *scriptedLink) Send(bus int, frames []can.Frame) (int, error) {
 }
 
 func (*scriptedLink) Status(int) (bool, int64) { return true, 0 }
-func (*scriptedLink) Buses() []string          { return []string{"can0"} }
+func (*scriptedLink) Buses() []string          { return oneBus }
 func (*scriptedLink) Close()                   {}
 
 // session is a watcher, and what it has said once run has returned.
@@ -171,3 +171,5 @@ func expectFrames(t *testing.T, got, want []can.Frame) {
 		t.Errorf("%d frames are not the %d wanted", len(got), len(want))
 	}
 }
+
+var oneBus = []string{"can0"}

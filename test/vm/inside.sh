@@ -1,9 +1,10 @@
 # Runs each case in a folder of its own, on fresh interfaces.
 mkdir -p /etc
 echo 'nobody:x:65534:65534::/:/bin/sh' >/etc/passwd
+uptime() { cut -d. -f1 /proc/uptime; }
 failed=0
 for case in /data/cases/*.sh; do
-	name=$(basename "$case" .sh) began=$SECONDS
+	name=$(basename "$case" .sh) began=$(uptime)
 	for bus in vcan0 vcan1; do
 		ip link del "$bus" 2>/dev/null
 		ip link add "$bus" mtu 72 up type vcan
@@ -11,7 +12,7 @@ for case in /data/cases/*.sh; do
 	mkdir -m 777 "/tmp/$name"
 	cd "/tmp/$name" && ln -s /data/*.model /data/*.log .
 	if bash -c 'source /data/helpers.sh; source "$0"' "$case" >output 2>&1; then
-		echo "ok    $name ($((SECONDS - began)) s)"
+		echo "ok    $name ($(($(uptime) - began)) s)"
 		grep '^# ' output
 	else
 		echo "FAIL  $name"

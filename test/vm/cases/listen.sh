@@ -10,10 +10,11 @@ all_closed() { (($(grep -c '"open"' alerts) == $(grep -c '"closed"' alerts))); }
 await all_closed
 wget -qO metrics http://127.0.0.1:9464/metrics
 grep -qx "canward_frames_total{bus=\"vcan0\"} $(wc -l <attack.log)" metrics
+peak=$(awk '/VmHWM/ { print $2 }' "/proc/$watcher/status")
 stop
 
 as_detect received
 diff <(frames attack.log) <(frames received)
 [[ -s evidence/alert-001.log ]]
-fails grep -qvxFf <(cut -d' ' -f1-3 received) <(head -n 50 evidence/alert-001.log | cut -d' ' -f1-3)
-echo "# $(wc -l <expected) alerts and $(grep -vc normal verdicts) flagged frames of $(wc -l <received)"
+awk 'NR == FNR { seen[$1 $3]; next } !($1 $3 in seen) { exit 1 }' received evidence/alert-001.log
+echo "# $(wc -l <expected) alerts and $(grep -vc normal verdicts) flagged frames of $(wc -l <received); $peak KiB resident at most"

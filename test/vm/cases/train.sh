@@ -2,7 +2,7 @@
 fails canward train vcan0 --for 1s -o none.model 2>notices
 grep -q 'no frame came' notices
 
-canward train vcan0 --for "${length:-12}s" --learner tree -o live.model &
+canward train vcan0 --for 12s --learner tree -o live.model &
 trainer=$!
 await more_receivers vcan0 0
 play drive.log

@@ -14,6 +14,7 @@ import (
 	"encoding/binary"
 	"encoding/json"
 	"flag"
+	"fmt"
 	"io"
 	"log"
 	"math"
@@ -59,7 +60,7 @@ func main() {
 	case "folds":
 		emit(object{"folds": must(validate.Folds{Count: 10}.Assign(table, *seed))})
 	default:
-		log.Fatalf("no job %q", flag.Arg(0))
+		check(fmt.Errorf("no job %q", flag.Arg(0)))
 	}
 }
 

@@ -2,6 +2,7 @@ package metric
 
 import (
 	"cmp"
+	"iter"
 	"math"
 	"slices"
 )
@@ -40,15 +41,18 @@ func NewCurve(positives, negatives []float32) Curve {
 	return CurveOf(tallies)
 }
 
-func runs(sorted []float32) func(func(float32, int64) bool) {
+// runs yields each distinct value and its count.
+func runs(sorted []float32) iter.Seq2[float32, int64] {
 	return func(yield func(float32, int64) bool) {
-		for start, end := 0, 0; start < len(sorted); start = end {
-			for end = start + 1; end < len(sorted) && sorted[end] == sorted[start]; {
-				end++
+		start := 0
+		for i, value := range sorted {
+			if i+1 < len(sorted) && sorted[i+1] == value {
+				continue
 			}
-			if !yield(sorted[start], int64(end-start)) {
+			if !yield(value, int64(i+1-start)) {
 				return
 			}
+			start = i + 1
 		}
 	}
 }

@@ -57,7 +57,7 @@ func drawRows(dst []entry, masses []mass, byClass [][]entry, bootstrap bool, ran
 				weight *= uint32(draws[uint8(dice)])
 				dice >>= 8
 			}
-			dst[n] = treeops.NewEntry(int(e.Row()), weight)
+			dst[n] = treeops.NewEntry(e.Row(), weight)
 			n, total = n+int(-weight>>31), total+weight
 		}
 		masses[class] = newMass(n-first, total)

@@ -41,10 +41,10 @@ type Verdict struct {
 
 // Detector checks one stream of frames. Its memory is fixed by the model.
 type Detector struct {
-	model     *model.Model
-	options   Options
-	threshold float32
-	predictor learn.Predictor
+	model            *model.Model
+	options          Options
+	opening, ongoing float32 // thresholds
+	predictor        learn.Predictor
 
 	watches []*watch // one for each of the model's buses
 	routes  []*watch // by Frame.Bus
@@ -88,11 +88,12 @@ func New(m *model.Model, options Options) (*Detector, error) {
 		return nil, errors.New("the capture has no timestamps, and the model was trained on intervals; train it on a capture without timestamps too")
 	}
 	d := &Detector{
-		model: m, options: options, threshold: Threshold(m, options.Sensitivity), predictor: m.Classifier.NewPredictor(),
+		model: m, options: options, predictor: m.Classifier.NewPredictor(),
 		rows:          make([]float32, 0, batchRows*m.Features.Width()),
 		probabilities: make([]float32, batchRows*len(m.Classes)),
 		findings:      make([]finding, 0, 2*batchRows),
 	}
+	d.opening, d.ongoing = thresholds(m, options.Sensitivity)
 	for _, bus := range m.Profile.Buses {
 		w := &watch{Extractor: feature.NewExtractor(m.Features, bus), bus: bus, name: bus.Name}
 		if !m.Features.Untimed {
@@ -102,14 +103,6 @@ func New(m *model.Model, options Options) (*Detector, error) {
 	}
 	d.routes = slices.Clone(d.watches)
 	return d, nil
-}
-
-// Threshold returns the model's threshold at a sensitivity. Each doubling of
-// the sensitivity's odds quarters the odds of attack that a frame needs.
-func Threshold(m *model.Model, sensitivity float64) float32 {
-	ease := sensitivity / (1 - sensitivity)
-	odds := float64(m.Threshold) / (1 - float64(m.Threshold)) / (ease * ease)
-	return float32(odds / (1 + odds))
 }
 
 // SetBuses gives the names of Frame.Bus. Call it whenever a capture's list grows.
@@ -225,7 +218,7 @@ func (d *Detector) judge(frames []can.Frame, verdicts []Verdict) {
 			f := &findings[0]
 			switch f.kind {
 			case frameKind:
-				verdicts[i].Class, verdicts[i].Score = d.model.Judge(probabilities[:classes], d.threshold)
+				verdicts[i].Class, verdicts[i].Score = d.model.Judge(probabilities[:classes], d.thresholdFor(f.watch, now))
 				probabilities = probabilities[classes:]
 			case requestKind:
 				verdicts[i] = Verdict{can.Diagnostic, 1}

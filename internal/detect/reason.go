@@ -74,11 +74,15 @@ func (x explainer) frames() string {
 func (x explainer) timing() []string {
 	e := &x.Exhibit
 	d, elapsed := &e.Deviation, time.Duration(e.Last-e.First)
+	unseen := "was never seen in training"
+	if x.bus.Find(e.Key) != nil {
+		unseen = "was not seen like this in training"
+	}
 	switch {
 	case d[track.Stranger] > 0 && e.Frames > 2:
-		return []string{fmt.Sprintf("was never seen in training, and is sent every %s, as in %s", span(elapsed/time.Duration(e.Frames-1)), x.quote())}
+		return []string{fmt.Sprintf("%s, and is sent every %s, as in %s", unseen, span(elapsed/time.Duration(e.Frames-1)), x.quote())}
 	case d[track.Stranger] > 0:
-		return []string{"was never seen in training: " + x.quote()}
+		return []string{unseen + ": " + x.quote()}
 	case d[track.Extra] == 0:
 		return nil
 	case d[track.Periodic] > 0 && e.Frames > 2 && e.Upto > e.Before:

@@ -30,6 +30,7 @@ var measures = [track.Measures]struct {
 	track.OddLength:      {"odd-length", 0},
 	track.Telltale:       {"telltale", 0},
 	track.Repeats:        {"repeats", 4},
+	track.RivalSurprise:  {"rival-surprise", 16},
 	track.Rivalled:       {"rivalled", 0},
 	track.Echo:           {"echo", 0},
 	track.Follows:        {"follows", 0},

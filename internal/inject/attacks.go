@@ -95,9 +95,13 @@ func (s *Scene) replay() (frames []can.Frame) {
 
 func (s *Scene) spoof() (frames []can.Frame) {
 	genuine := s.genuine()
-	if len(genuine) == 0 || s.chance(0.1) {
+	if len(genuine) == 0 || s.chance(0.15) {
 		// A command that the vehicle obeys but does not normally send.
-		return repeated(s.unknownID(), s.ticks(s.between(2500*us, 25*ms)), nil)
+		frame := s.unknownID()
+		if frame.Key() < s.Bus.Messages[0].Key {
+			return repeated(frame, s.ticksFrom(s.From, s.between(10*ms, time.Second), 0.8), nil)
+		}
+		return repeated(frame, s.ticks(s.between(2500*us, 25*ms)), nil)
 	}
 	forge, latest := s.forger(genuine), 0
 	for _, at := range s.spoofTimes(genuine) {

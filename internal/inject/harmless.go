@@ -12,7 +12,7 @@ import (
 // and that is no attack. A classifier that never saw such things would alarm at them.
 func (s *Scene) Harmless() []can.Frame {
 	kinds := []func() []can.Frame{
-		s.stateChange, s.stateChange, s.newLife, s.events, s.events, s.events, s.rateChange, s.restart,
+		s.stateChange, s.stateChange, s.NewLife, s.events, s.events, s.events, s.rateChange, s.restart,
 		s.powerChange, s.newMessages, s.newMessages, s.newMessages, s.logger, s.logger,
 	}
 	return kinds[s.Random.IntN(len(kinds))]()
@@ -47,8 +47,8 @@ func (s *Scene) stateChange() []can.Frame {
 	})
 }
 
-// newLife makes bits move that stood still, as when a parked vehicle drives off.
-func (s *Scene) newLife() []can.Frame {
+// NewLife makes bits move that stood still, as when a parked vehicle drives off.
+func (s *Scene) NewLife() []can.Frame {
 	live, calm := s.someFlags(4+s.Random.IntN(44)), s.Random.IntN(3)
 	var flags payload.Mask
 	return s.onTarget(func(frame *can.Frame) {
@@ -69,7 +69,7 @@ func (s *Scene) events() []can.Frame {
 		return s.logger()
 	}
 	repeats, spacing := 1+2*s.Random.IntN(2), min(s.between(10*ms, 50*ms), s.Target.Period/2)
-	flags := s.someFlags(1 + s.Random.IntN(1+s.Random.IntN(6)))
+	flags := s.someFlags(1 + s.Random.IntN(1+s.Random.IntN(12)))
 	changes := s.ticksFrom(s.From, s.between(150*ms, 6*time.Second), 0.7)
 	var times []int64
 	for _, at := range changes {

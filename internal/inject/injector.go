@@ -135,7 +135,7 @@ func (s *Scene) anyID() can.Frame {
 // unknownID returns a frame that the profile lacks, unless it has nearly all, with a payload like the vehicle's own.
 func (s *Scene) unknownID() (frame can.Frame) {
 	for range 20 {
-		if frame = s.anyID(); s.chance(0.15) {
+		if frame = s.anyID(); s.chance(0.2) {
 			frame.ID %= s.Bus.Messages[0].Key.ID() + 1
 		}
 		if s.Bus.Find(frame.Key()) == nil {

@@ -29,7 +29,8 @@ type draft struct {
 // Learn returns what the stretches add to an earlier bus, which it leaves
 // unchanged. To start from nothing, pass a bus with only a name. hint may be nil.
 func Learn(earlier *Bus, stretches []Stretch, hint func(can.Key) Hint) *Bus {
-	bus := &Bus{Name: earlier.Name, Frames: earlier.Frames, Duration: earlier.Duration, Services: slices.Clone(earlier.Services), Errors: earlier.Errors}
+	bus := new(*earlier)
+	bus.Messages, bus.Parts, bus.Signals, bus.Services = nil, nil, nil, slices.Clone(earlier.Services)
 	for _, stretch := range stretches {
 		bus.Duration += stretch.Duration()
 	}

@@ -25,12 +25,16 @@ const (
 	// Any two ramps fit each other's levels. Only true partners also speed up and slow down together.
 	minMoveFit = 0.8
 	minRange   = 48
+	// A speed is slow to change and, with four wheels, has many copies. On a steady drive, a torque is slow too.
+	minFamily       = 3
+	maxInertialRate = 0.5 // of the range, per second
 )
 
 // trace is one signal's values at shared moments, and its moves between them.
 type trace struct {
 	signal       int32
 	mean, spread float64
+	fastest      float64   // its largest move, per second
 	level, moves []float64 // centred, of length one
 }
 
@@ -39,12 +43,15 @@ func (b *Bus) link(stretches []Stretch) {
 	traces := b.traces(stretches)
 	for _, own := range traces {
 		if signal := &b.Signals[own.signal]; len(signal.Links) == 0 {
-			signal.Links = b.partners(own, traces)
+			var family int
+			signal.Links, family = b.partners(own, traces)
+			signal.Inertial = family >= minFamily && own.fastest < maxInertialRate*float64(signal.High-signal.Low)
 		}
 	}
 }
 
-func (b *Bus) partners(own *trace, traces []*trace) (links []Link) {
+// partners returns the best links, and how many signals could have served.
+func (b *Bus) partners(own *trace, traces []*trace) (links []Link, family int) {
 	type candidate struct {
 		*trace
 		fit float64
@@ -71,11 +78,11 @@ func (b *Bus) partners(own *trace, traces []*trace) (links []Link) {
 		slope := c.fit * own.spread / c.spread
 		links = append(links, Link{Partner: c.signal, Slope: float32(slope), Offset: float32(own.mean - slope*c.mean)})
 	}
-	return links
+	return links, len(candidates)
 }
 
 func (b *Bus) traces(stretches []Stretch) (traces []*trace) {
-	values, follows := b.snapshots(stretches)
+	values, follows, gap := b.snapshots(stretches)
 	for index, level := range values {
 		signal := &b.Signals[index]
 		if len(level) < minSnapshots || signal.High-signal.Low < minRange || !b.linkable(&b.Messages[signal.Message]) {
@@ -90,6 +97,7 @@ func (b *Bus) traces(stretches []Stretch) (traces []*trace) {
 		if !risesAndFalls(t.moves) || len(traces) == maxLinkable {
 			continue
 		}
+		t.fastest = floats.Norm(t.moves, math.Inf(1)) / min(gap.Seconds(), 1)
 		t.mean, t.spread = standardise(t.level)
 		if _, spread := standardise(t.moves); spread > 0 && t.spread > 0 {
 			traces = append(traces, t)
@@ -119,12 +127,12 @@ func standardise(values []float64) (mean, spread float64) {
 
 // snapshots returns each signal's value at evenly spaced moments, and whether
 // each moment follows the one before in the same stretch.
-func (b *Bus) snapshots(stretches []Stretch) (values [][]float64, follows []bool) {
+func (b *Bus) snapshots(stretches []Stretch) (values [][]float64, follows []bool, gap time.Duration) {
 	var total time.Duration
 	for _, stretch := range stretches {
 		total += stretch.Duration()
 	}
-	gap := max(total/snapshots, minSnapshotGap)
+	gap = max(total/snapshots, minSnapshotGap)
 	values = make([][]float64, len(b.Signals))
 	current := make([]float64, len(b.Signals))
 	for _, stretch := range stretches {
@@ -139,7 +147,7 @@ func (b *Bus) snapshots(stretches []Stretch) (values [][]float64, follows []bool
 			follows, from = append(follows, from > 0), at
 		}
 	}
-	return values, follows
+	return values, follows, gap
 }
 
 // readLatest updates the signals from the last frame of each page.

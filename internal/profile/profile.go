@@ -36,6 +36,8 @@ type Bus struct {
 	Services []uint8
 	// Errors is the most error frames that came within about a second.
 	Errors float32
+	// Liveliness is the most moves of all signals together within about a second.
+	Liveliness float32
 }
 
 // Span is a range of indexes.
@@ -97,10 +99,12 @@ type Signal struct {
 	Rest      int32 // its commonest value
 	// Guard is the bits above the field that never moved. If they do, the signal
 	// has outgrown the field.
-	Guard  uint64
-	Links  []Link
-	Step   float32 // a large move between two frames: one in a hundred is larger
-	Freeze float32 // the least likely standstill
+	Guard uint64
+	// Inertial says that it takes seconds to cross its range, as a speed does. It is set only with Links.
+	Inertial bool
+	Links    []Link
+	Step     float32 // a large move between two frames: one in a hundred is larger
+	Freeze   float32 // the least likely standstill
 }
 
 // Link says that a signal follows another: value ≈ Slope × partner + Offset.

@@ -60,6 +60,9 @@ func spans(intervals []time.Duration) (means []time.Duration) {
 	return means
 }
 
+// Steady reports whether single intervals keep the period, and not just their mean.
+func (t Timing) Steady() bool { return t.Periodic && t.Jitter < t.Period/6 }
+
 // merge keeps the timing that rests on more evidence. If the other is faster,
 // calibration notes it as a second rate.
 func (t Timing) merge(other Timing) Timing {

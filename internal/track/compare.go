@@ -11,6 +11,7 @@ import (
 // What each change to a payload costs.
 const (
 	busyBitCost   = 0.1
+	strideCost    = 1.5 // each doubling of a byte's move beyond the usual
 	flagCost      = 2   // a quiet bit flipping
 	maxSignalCost = 12  // a jump of eleven usual steps costs half of it
 	maxSurprise   = 48  // beyond this, wilder is no less likely
@@ -109,9 +110,15 @@ func (t *Tracker) compareWord(f *fit, part *profile.Part, w *word, value, earlie
 			f.evidence.Signal, f.evidence.Value, f.evidence.Expected = i, known.Value(value), known.Value(earlier)
 		}
 	}
-	diff &^= w.Numeric
-	quiet := diff &^ w.restless(part)
-	f.surprise += float32(busyBitCost * float32(bits.OnesCount64(diff)))
+	if diff &^= w.Numeric; diff == 0 {
+		return
+	}
+	// A vehicle that was learned parked has signals that the profile lacks, so any byte that moves may be a number.
+	loose, usual := ^(w.Numeric | part.Ruled), smear(w.Strides[0]|w.Strides[1])
+	moving := payload.WholeBytes(usual)
+	further := smear(strides(value&loose, earlier&loose)) &^ (usual<<1&^lowBits | usual)
+	quiet := diff &^ w.restless(part) & payload.WholeBytes(further)
+	f.surprise += float32(busyBitCost*float32(bits.OnesCount64(diff))) + float32(strideCost*float32(bits.OnesCount64(further&moving&^part.Busy)))
 	if quiet != 0 {
 		if first := uint8(bits.TrailingZeros64(quiet) / 8); f.flips == 0 {
 			f.evidence.Byte, f.evidence.Before = index*8+first, uint8(earlier>>(first*8))
@@ -119,6 +126,22 @@ func (t *Tracker) compareWord(f *fit, part *profile.Part, w *word, value, earlie
 		f.flips += bits.OnesCount64(quiet)
 		f.surprise += float32(flagCost * bits.OnesCount64(quiet))
 	}
+}
+
+const lowBits, highBits = 0x0101010101010101, 0x8080808080808080
+
+// strides returns, in each byte, the distance between two words' bytes the short way round.
+func strides(a, b uint64) uint64 {
+	difference := ((a | highBits) - (b &^ highBits)) ^ ((a ^ ^b) & highBits)
+	negative := difference & highBits >> 7
+	return (difference ^ negative*0xFF) + negative
+}
+
+// smear sets, in each byte, all bits below the highest.
+func smear(word uint64) uint64 {
+	word |= word >> 1 & (0x7F * lowBits)
+	word |= word >> 2 & (0x3F * lowBits)
+	return word | word>>4&(0x0F*lowBits)
 }
 
 // compareCounters gives the best fit of any counter: on a parked vehicle, a checksum can pass for a second one.

@@ -26,6 +26,7 @@ const (
 	leastSurprise = 10
 	// A lapse is put down to the ignition if enough others come within this time of its start.
 	excusingTime = 1500 * time.Millisecond
+	recoveryTime = 4 * time.Second
 )
 
 // trust takes a frame into the genuine stream, and reports whether it deviates all the same.
@@ -33,7 +34,11 @@ func (t *Tracker) trust(m *profile.Message, s *stream, c *candidate, disputed bo
 	t.appear(m, s)
 	s.keepCount(&c.fit)
 	unusual := t.beyond(&m.Usual.Surprise, c.fit.surprise)
-	startling := unusual > 0 && c.fit.surprise > leastSurprise || disputed
+	startling := disputed
+	if unusual > 0 && c.fit.surprise > leastSurprise && !disputed {
+		t.stir(s)
+		startling = t.corroborates(s, &c.fit)
+	}
 	var d *Deviation
 	if startling {
 		d = t.describeKnown(m, s, c) // while the earlier payload is still remembered
@@ -69,6 +74,13 @@ func (t *Tracker) trust(m *profile.Message, s *stream, c *candidate, disputed bo
 	return true
 }
 
+// corroborates reports whether anything backs up a surprising payload that came
+// on time. Alone, it is what any change of state looks like.
+func (t *Tracker) corroborates(s *stream, f *fit) bool {
+	return f.sum == sumWrong || f.count >= countSkipped && f.flips*flagCost > wildSurprise ||
+		s.Extras.Count > 0 && t.Now-s.Extras.At < aftermath && !t.justWoke(s) || t.turmoil() > 0.5 || t.arrivals() > 3
+}
+
 func (c *conduct) keepCount(f *fit) {
 	switch f.count {
 	case countRight, countPlausible:
@@ -76,6 +88,9 @@ func (c *conduct) keepCount(f *fit) {
 	case countStuck:
 		c.Miscounts, c.Stuck = increment(c.Miscounts), increment(c.Stuck)
 	case countSkipped:
+		if c.Stuck > 2 {
+			c.Miscounts = 0 // the genuine counter is back
+		}
 		c.Miscounts, c.Stuck = increment(c.Miscounts), 0
 		if f.flips == 0 && f.jump == 0 {
 			c.CountStreak -= 4 // a field that wanders under a calm payload was no counter
@@ -96,7 +111,8 @@ func (c *conduct) keepCount(f *fit) {
 // noteLapse follows a lapse from start to end, and reports whether it stands unexcused.
 func (t *Tracker) noteLapse(s *stream, lapsing bool) bool {
 	if lapsing && !s.Lapsing {
-		s.Began, s.Excused = t.Now, false
+		// A flood or fuzzing has its own alert, and leaves ECUs in fault for a while.
+		s.Began, s.Excused = t.Now, t.Flooded > 0 && t.Now < t.Flooded+recoveryTime
 	}
 	if s.Lapsing = lapsing; lapsing && t.Now-s.Began < excusingTime && t.upheaval() >= t.crowd() {
 		s.Excused = true

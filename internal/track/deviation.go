@@ -30,6 +30,7 @@ const (
 	OddLength                     // 1 if the length was never seen
 	Telltale                      // 1 if it has the bits that marked the recent extras
 	Repeats                       // extras in a row with this very payload
+	RivalSurprise                 // the mean Surprise of the ID's last few extras
 	Rivalled                      // 1 if it has the very payload of the last extra
 	Echo                          // 1 if it has the very payload of the last trusted frame
 	Follows                       // 1 if it comes right behind another ID's extra
@@ -54,6 +55,9 @@ const (
 
 	Measures = int(iota)
 )
+
+// longRun caps the counts of frames in a row. More tells nothing, and would only give a classifier something to overfit.
+const longRun = 32
 
 // Deviation is how far one frame departs from the profile.
 type Deviation [Measures]float32
@@ -85,7 +89,8 @@ type level struct {
 	At    time.Duration
 }
 
-// at returns the count, shrunk by about e for each fade that has passed.
+// at returns the count, shrunk by about e for each fade that has passed. After a lull, a
+// great count weighs no more than a single event.
 //
 // Here and throughout the package, a product is rounded before it is added:
 // some processors would otherwise fuse the two, and verdicts would differ between machines.
@@ -97,7 +102,11 @@ func (l *level) at(now, fade time.Duration) float32 {
 	if x > 6 {
 		return 0
 	}
-	return l.Count / (1 + float32(x*(1+float32(x/2))))
+	count := l.Count
+	if now-l.At > aftermath {
+		count = min(count, 1)
+	}
+	return count / (1 + float32(x*(1+float32(x/2))))
 }
 
 func (l *level) add(amount float32, now, fade time.Duration) float32 {

@@ -1,6 +1,8 @@
 package track
 
 import (
+	"math/bits"
+
 	"github.com/canward/canward/internal/payload"
 	"github.com/canward/canward/internal/profile"
 )
@@ -8,18 +10,22 @@ import (
 // A bit that flipped in the trusted stream counts as restless for one to two of these many frames.
 const restlessFrames = 32
 
+const confirmations = 2
+
 // word is what the tracker remembers of one part of a message.
 type word struct {
 	Values [references]uint64
 	// Telltale is the bits in which the recent extras agree with each other and differ from the trusted stream.
 	Telltale      uint64
-	Recent, Older uint64 // bits that flipped in the trusted stream
-	Changed       uint64 // bits in which the trusted stream has differed from the profile's sample
-	Numeric       uint64 // bits of signals
-	Proven        uint64 // bytes that the checksum was seen to cover
-	Summed        uint64 // the value when the checksum was last right
+	Recent, Older uint64    // bits that flipped in the trusted stream
+	Strides       [2]uint64 // likewise, how far each byte moved: see strides
+	Changed       uint64    // bits in which the trusted stream has differed from the profile's sample
+	Numeric       uint64    // bits of signals
+	Proven        uint64    // bytes that the checksum was seen to cover
+	Summed        uint64    // the value when the checksum was last right
 	Epoch         uint32
-	Frames        uint32
+	Frames        uint16
+	Confirmed     uint8 // extras in a row that bore the telltale
 }
 
 func (w *word) restless(part *profile.Part) uint64 { return part.Busy | w.Recent | w.Older }
@@ -64,9 +70,12 @@ func (t *Tracker) remember(m *profile.Message, s *stream, c *candidate) {
 			continue
 		}
 		if w.Frames++; w.Frames%restlessFrames == 0 {
-			w.Recent, w.Older = 0, w.Recent
+			w.Recent, w.Older, w.Strides = 0, w.Recent, [2]uint64{1: w.Strides[0]}
 		}
 		w.Recent |= w.Values[last] ^ w.Values[before]
+		if loose := ^(w.Numeric | part.Ruled); (w.Values[last]^w.Values[before])&loose != 0 {
+			w.Strides[0] |= strides(w.Values[last]&loose, w.Values[before]&loose)
+		}
 		w.Changed |= w.Values[last] ^ part.Sample
 		w.Values[before], w.Values[last] = w.Values[last], value
 		if c.fit.sum == sumRight {
@@ -95,6 +104,7 @@ func (t *Tracker) depose(m *profile.Message, s *stream) {
 // crown turns the rival into the last trusted frame, and the other way round.
 func (t *Tracker) crown(m *profile.Message, s *stream, page int) {
 	s.Counts[rival], s.Counts[last] = s.Counts[last], s.Counts[rival]
+	s.Forged, s.Repeats = 0, 0
 	from, to := partsOf(m, page)
 	for i := from; i < to; i++ {
 		w := &t.words[i]
@@ -106,8 +116,14 @@ func (t *Tracker) crown(m *profile.Message, s *stream, page int) {
 
 func (w *word) setRival(part *profile.Part, value uint64) {
 	differs := (value ^ w.Values[last]) &^ part.Ruled
-	if w.Telltale &= differs &^ (value ^ w.Values[rival]); w.Telltale == 0 {
-		w.Telltale = differs &^ w.restless(part)
+	// Random extras share a few bits by chance, so most of the marks must last.
+	if kept := w.Telltale & differs &^ (value ^ w.Values[rival]); kept != 0 && bits.OnesCount64(kept)*4 >= bits.OnesCount64(w.Telltale)*3 {
+		w.Telltale, w.Confirmed = kept, increment(w.Confirmed)
+	} else {
+		w.Telltale, w.Confirmed = differs&^w.restless(part), 0
+	}
+	if value == w.Values[rival] {
+		w.Confirmed = max(w.Confirmed, confirmations)
 	}
 	w.Values[rival] = value
 }
@@ -148,6 +164,9 @@ func (t *Tracker) bearsTelltale(m *profile.Message, c *candidate) (bears bool) {
 	from, to := partsOf(m, c.page)
 	for i := from; i < to; i++ {
 		w := &t.words[i]
+		if w.Confirmed < confirmations {
+			continue
+		}
 		marks := w.Telltale & (w.Values[rival] ^ w.Values[last])
 		if (payload.Word(&c.Data, uint8(i-from))^w.Values[rival])&marks != 0 {
 			return false

@@ -25,7 +25,7 @@ func mayBeProtocol(m *profile.Message) bool {
 }
 
 // Fuzzed reports whether unknown IDs are pouring in, so that a frame may look like anything by chance.
-func (t *Tracker) Fuzzed() bool { return t.Arrivals.at(t.Now, busFade) > 25 }
+func (t *Tracker) Fuzzed() bool { return t.arrivals() > 25 }
 
 // isDiagnosticID covers ISO 15765-4's IDs, and the ranges that makers use for their other ECUs.
 func isDiagnosticID(frame *can.Frame) bool {

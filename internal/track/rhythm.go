@@ -11,8 +11,10 @@ const (
 	evenRun = 3
 	// No ECU keeps up frames closer together than this.
 	floodInterval = 2500 * time.Microsecond
-	maxSlack      = 300 * time.Millisecond
-	maxMistiming  = 24
+	// Messages this slow are often also sent on a change, or faster while something goes on.
+	slowPeriod   = 45 * time.Millisecond
+	maxSlack     = 300 * time.Millisecond
+	maxMistiming = 24
 )
 
 // rhythm is when a message's genuine frames come.
@@ -47,7 +49,7 @@ func (r *rhythm) start(m *profile.Message, now time.Duration) {
 		Trusted: now, Seen: now, Period: m.Period, Nominal: m.Period, Turns: 1,
 		Slack: min(m.Period/2, maxSlack), PerUnit: 1 / float32(jitter),
 	}
-	if m.Jitter > m.Period/6 {
+	if m.Periodic && !m.Steady() {
 		r.Slack = maxSlack // the first frame may be the first of a batch
 	}
 }
@@ -113,7 +115,7 @@ func (t *Tracker) changeRate(m *profile.Message, s *stream, c *candidate, contes
 	}
 	// A rate that training did not show needs a sign that there is just one sender.
 	known := m.Usual.Fastest > 0 && period*4 > m.Usual.Fastest*3
-	believable := period > 2*floodInterval && period*12 > s.Nominal && (s.Nominal >= 45*time.Millisecond || s.CountStreak >= armingStreak)
+	believable := period > 2*floodInterval && period*12 > s.Nominal && (s.Nominal >= slowPeriod || s.CountStreak >= armingStreak)
 	if !known && !believable && (!t.learning || period < floodInterval/2) {
 		return
 	}

@@ -1,6 +1,7 @@
 package track
 
 import (
+	"math"
 	"math/bits"
 	"time"
 
@@ -15,6 +16,7 @@ type signal struct {
 	Pace     float32 // its largest recent step
 	Leap     float32 // the jump, in usual steps, since which it has not moved normally
 	Promised float32 // what its first partner predicted when it came to a stand
+	Lag      float32 // the furthest that the partner has moved from that
 	Moves    uint16  // one bit for each of the frames before it stood, set if it moved
 	Still    uint16  // frames since it moved
 	Outgrown bool    // the bits above its field have changed
@@ -22,14 +24,15 @@ type signal struct {
 
 const (
 	leastLeap = 4
-	// A signal is lively if it moved in this many of 16 frames.
-	livelyMoves = 11
-	leastFreeze = 16
+	// What a standstill must cost to count: alone, and while a partner moves on.
+	leastFreeze, leastStall = 16, 10
+	leastStandstill         = 150 * time.Millisecond
 	// Partners are compared this often while all is well.
 	linkCheckEvery = 4
 )
 
 // stillCosts is the cost of one frame without a move, by the number of moves in the 16 before.
+// It costs nothing unless the signal was lively.
 var stillCosts = [17]float32{11: 1.5, 12: 1.7, 13: 2, 14: 2.4, 15: 3, 16: 4}
 
 func (s *signal) limit(known *profile.Signal) float32 { return max(known.Step, s.Pace+s.Pace) + 1 }
@@ -43,6 +46,7 @@ func (t *Tracker) moveSignals(part *profile.Part, word uint64) {
 			s.Still = increment(s.Still)
 			continue
 		}
+		t.Moves++
 		step, limit := float32(known.Distance(uint32(value), uint32(s.Value))), s.limit(known)
 		if step > leastLeap*limit {
 			s.Leap = step / limit
@@ -50,6 +54,9 @@ func (t *Tracker) moveSignals(part *profile.Part, word uint64) {
 			s.Leap = 0
 		}
 		s.Pace = max(float32(s.Pace*0.9), min(step, limit))
+		if s.Moves == 0 && s.Still == 0 {
+			s.Moves = math.MaxUint16 // it was moving when first heard
+		}
 		s.Value, s.Moves, s.Still = value, s.Moves<<1<<min(s.Still, 16)|1, 0
 	}
 }
@@ -83,14 +90,14 @@ func (t *Tracker) judgeSignals(lapse *signalLapse, m *profile.Message, s *stream
 		known, state := &t.bus.Signals[i], &t.signals[i]
 		anyMoved = anyMoved || state.Still == 0
 		if state.Still > 0 && !resting(known, state) {
-			t.judgeStandstill(lapse, i)
+			t.judgeStandstill(lapse, i, m.Period)
 		}
 		if len(known.Links) > 0 && (thorough || state.Leap > 0) {
 			t.judgeParting(lapse, i)
 		}
 	}
-	// A signal or two that stop are a pedal held steady. A whole busy message, or a signal that leapt first, is not.
-	return lapse.freeze > 1 && (lapse.frozen > 2 && !anyMoved || lapse.leap > 0) || lapse.stall > 1 || lapse.apart > 1
+	// A signal or two that stop are a pedal held steady, or a limit reached. A whole busy message that stops is not.
+	return lapse.freeze > 1 && !anyMoved && (lapse.frozen > 2 || lapse.frozen == 2 && lapse.leap > 0) || lapse.stall > 1 || lapse.apart > 1
 }
 
 // resting reports whether a value is one that signals stay at: off, invalid, or the commonest.
@@ -99,30 +106,32 @@ func resting(known *profile.Signal, s *signal) bool {
 	return raw == 0 || raw >= known.Max()-1 || s.Value == known.Rest
 }
 
-func (t *Tracker) judgeStandstill(lapse *signalLapse, index int32) {
+func (t *Tracker) judgeStandstill(lapse *signalLapse, index int32, period time.Duration) {
 	known, s := &t.bus.Signals[index], &t.signals[index]
-	if moves := bits.OnesCount16(s.Moves); moves >= livelyMoves {
-		cost := float32(stillCosts[moves] * float32(min(s.Still, 1000)))
-		if t.beyond(&known.Freeze, cost); cost > known.Freeze+known.Freeze {
-			lapse.freeze += cost / leastFreeze
-			lapse.frozen++
-			lapse.blame(index, -1, s, s.Value)
-		}
+	cost := float32(stillCosts[bits.OnesCount16(s.Moves)] * float32(min(s.Still, 1000)))
+	if cost == 0 {
+		return
 	}
-	if len(known.Links) == 0 {
+	frozen := t.beyond(&known.Freeze, cost) > 0 && time.Duration(s.Still)*period >= leastStandstill
+	if frozen {
+		lapse.freeze += cost / leastFreeze
+		lapse.frozen++
+		lapse.blame(index, -1, s, s.Value)
+	}
+	if len(known.Links) == 0 || !known.Inertial {
 		return
 	}
 	link := &known.Links[0]
 	expected, ok := t.testimony(link)
 	if s.Still == 1 || !ok || s.Promised == 0 {
-		s.Promised = expected
+		s.Promised, s.Lag = expected, 0
 		return
 	}
-	lag := abs(expected - s.Promised)
-	t.beyond(&link.Lag, lag)
+	s.Lag = max(s.Lag, abs(expected-s.Promised))
+	t.beyond(&link.Lag, s.Lag)
 	// The rounding of either signal lets one stand while the other moves.
-	allowed := float32(1.5*link.Lag) + float32(4*max(1, abs(link.Slope)))
-	if stall := lag / allowed; stall > max(1, lapse.stall) && s.Still >= 3 {
+	allowed := max(float32(margin*link.Lag)+float32(2*abs(link.Slope)), float32(known.High-known.Low)/250) + 2
+	if stall := s.Lag / allowed; stall > max(1, lapse.stall) && frozen && cost > leastStall {
 		lapse.stall = stall
 		lapse.blame(index, link.Partner, s, s.Value+int32(expected-s.Promised))
 	}
@@ -160,8 +169,7 @@ func (t *Tracker) judgeParting(lapse *signalLapse, index int32) {
 	}
 	for i := range juries {
 		j := &juries[i]
-		// With one witness, only a leap says which of the two is wrong.
-		if j.acquits || j.apart <= 1 || j.witnesses < 2 && s.Leap == 0 || resting(known, s) && s.Leap == 0 {
+		if j.acquits || j.apart <= 1 || !j.convicts(known, s) {
 			continue
 		}
 		if s.Parted == 0 {
@@ -198,6 +206,18 @@ func (j *jury) hear(partner int32, expected, distance, allowed float32) {
 	// Witnesses that disagree with each other prove nothing.
 	j.acquits = apart <= 1 || abs(expected-j.expected)*2 > allowed
 	j.witnesses, j.apart = j.witnesses+1, min(j.apart, apart)
+}
+
+// convicts reports whether the signal is the one at fault. Torques and the like
+// match in one mode of driving and part in another, and with one witness either
+// may be wrong; but a vehicle's speed cannot leap.
+func (j *jury) convicts(known *profile.Signal, s *signal) bool {
+	spare := (known.High - known.Low) / 4
+	wild := s.Value > known.High+spare || s.Value < known.Low-spare
+	if s.Leap > 0 && (known.Inertial || j.witnesses > 1 && (wild || s.Still >= 2)) {
+		return true
+	}
+	return known.Inertial && j.witnesses > 1 && !resting(known, s)
 }
 
 func (l *signalLapse) blame(index, partner int32, s *signal, expected int32) {

@@ -9,10 +9,8 @@ import (
 
 const (
 	silenceCheckEvery = 50 * time.Millisecond
-	// Switching the ignition off silences ECUs one after another, so a silence must stay alone this long.
-	confirmingTime = 2 * time.Second
-	leastSilence   = 500 * time.Millisecond
-	silentPeriods  = 8
+	leastSilence      = 500 * time.Millisecond
+	silentPeriods     = 8
 	// A message seen less often may have been passing by.
 	leastWatchedFrames = 20
 )
@@ -38,15 +36,28 @@ const (
 type presence struct {
 	Heard    time.Duration // on the Busy clock
 	Standing standing
+	AtRest   bool // the vehicle was, at some time in this silence
 }
 
 func watched(m *profile.Message) bool { return m.Periodic && m.Frames >= leastWatchedFrames }
 
 func patience(m *profile.Message) time.Duration { return max(leastSilence, silentPeriods*m.Period) }
 
+// atRest reports whether so few signals move that the engine may be off.
+func (t *Tracker) atRest() bool { return t.Liveliness.Count*5 < t.bus.Liveliness }
+
+// confirmingTime is how long a silence must stay alone. Switching the ignition
+// off silences ECUs one after another, but that is done at rest.
+func (t *Tracker) confirmingTime() time.Duration {
+	if t.atRest() {
+		return 8 * time.Second
+	}
+	return 2 * time.Second
+}
+
 // appear notes a trusted frame.
 func (t *Tracker) appear(m *profile.Message, s *stream) {
-	if away := t.Busy - s.Heard; s.Standing != present || away > leastSilence {
+	if away := t.Busy - s.Heard; s.Standing != present || s.AtRest || away > leastSilence {
 		t.reappear(m, s, away)
 	}
 	s.Heard = t.Busy
@@ -54,16 +65,16 @@ func (t *Tracker) appear(m *profile.Message, s *stream) {
 
 func (t *Tracker) reappear(m *profile.Message, s *stream, away time.Duration) {
 	switch {
-	case s.Standing == asleep && t.Awake() > startingTime:
+	case s.Standing == asleep && !m.Usual.Pauses && t.Awake() > startingTime:
 		t.noteWaking(s)
-	case s.Standing == present && watched(m) && away > patience(m) && t.aloneInSilence():
+	case s.Standing == present && watched(m) && away > patience(m) && !s.AtRest && !t.atRest() && t.aloneInSilence():
 		// It came back before the silence was confirmed, which no ignition explains.
 		t.suppress(m, s)
 	}
 	if s.Standing == suppressed {
 		t.report(m, s, true)
 	}
-	s.Standing = present
+	s.Standing, s.AtRest = present, false
 }
 
 func (t *Tracker) noteWaking(s *stream) {
@@ -74,6 +85,8 @@ func (t *Tracker) noteWaking(s *stream) {
 
 func (t *Tracker) checkSilences() {
 	t.Checked, t.Overdue = t.Busy, 0
+	t.beyond(&t.bus.Liveliness, t.Liveliness.add(float32(t.Moves), t.Now, busFade/2))
+	t.Moves = 0
 	confirmed := false
 	for i := range t.streams {
 		m, s := &t.bus.Messages[i], &t.streams[i]
@@ -83,8 +96,9 @@ func (t *Tracker) checkSilences() {
 		if away := t.Busy - s.Heard; away > 3*m.Period+silenceCheckEvery && watched(m) && s.Standing <= present {
 			if s.Standing == present {
 				t.Overdue++
+				s.AtRest = s.AtRest || t.atRest()
 			}
-			confirmed = confirmed || away > patience(m)+confirmingTime
+			confirmed = confirmed || away > patience(m)+t.confirmingTime()
 		}
 	}
 	if confirmed {
@@ -102,7 +116,7 @@ func (t *Tracker) settleSilences() {
 	}
 	for i := range t.streams {
 		m, s := &t.bus.Messages[i], &t.streams[i]
-		if !watched(m) || s.Standing > present || t.Busy-s.Heard <= patience(m)+confirmingTime {
+		if !watched(m) || s.Standing > present || t.Busy-s.Heard <= patience(m)+t.confirmingTime() {
 			continue
 		}
 		// An ECU that was never heard may be switched off, unless its message is the only one missing.

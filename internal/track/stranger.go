@@ -16,6 +16,7 @@ const (
 	// Messages that start within this time of each other, or of the bus, started together.
 	startingTime   = 1500 * time.Millisecond
 	settlingFrames = 8
+	heavyFuzzing   = 100 // new IDs a second
 )
 
 // stranger is an ID that the profile lacks. A second drive always shows some.
@@ -24,6 +25,7 @@ type stranger struct {
 	Frames   uint16 // zero for an empty slot
 	Even     uint8
 	Cohort   uint8
+	Rushed   uint8 // how many more of its recent gaps were a flood's than not
 	Born     time.Duration
 	Arrival  time.Duration // how long the bus had been awake
 	Seen     time.Duration
@@ -39,7 +41,7 @@ func (t *Tracker) observeStranger(frame *can.Frame) bool {
 	if t.learning || t.excused(frame) {
 		return false
 	}
-	arrivals := t.Arrivals.at(t.Now, busFade)
+	arrivals := t.arrivals()
 	s := t.strangerFor(frame.Key().Priority())
 	gap := t.Now - s.Seen
 	if s.Frames == 0 {
@@ -47,18 +49,26 @@ func (t *Tracker) observeStranger(frame *can.Frame) bool {
 		gap = strangerMemory
 	}
 	s.hear(frame, t.Now, gap)
-	if s.Settled > 0 && s.Interval > max(floodInterval, s.Settled/4) {
+	flooding := s.Rushed > settlingFrames
+	if flooding || s.Interval < s.Settled/4 {
+		s.Settled = 0
+	}
+	if s.Settled > 0 {
 		return false
 	}
-	if s.Frames > settlingFrames && s.Interval < floodInterval {
+	if flooding || arrivals > heavyFuzzing {
 		t.Flooded = t.Now + busFade
-	} else if s.Frames >= 2 && (s.Frames < settlingFrames || s.Frames%settlingFrames == 0) {
+	}
+	if !flooding && s.Frames >= 2 && (s.Frames < settlingFrames || s.Frames%settlingFrames == 0) {
 		t.considerSettling(s)
+	}
+	if s.Frames == 1 && arrivals < 1.5 && t.turmoil() < 0.5 {
+		return false // one frame proves nothing
 	}
 	d := t.describe(frame)
 	d[Stranger], d[Extra], d[Arrivals] = 1, 1, arrivals
-	d[Interval], d[Period], d[Even] = milliseconds(gap), milliseconds(s.Interval), float32(s.Even)
-	d[Sightings], d[Churn], d[Repeats], d[Cohort] = float32(s.Frames), s.Churn, float32(s.Repeats), float32(s.Cohort)
+	d[Interval], d[Period], d[Even] = milliseconds(gap), milliseconds(s.Interval), float32(min(s.Even, longRun))
+	d[Sightings], d[Churn], d[Repeats], d[Cohort] = float32(min(s.Frames, longRun)), s.Churn, float32(min(s.Repeats, longRun)), float32(s.Cohort)
 	d[Arrival] = float32(s.Arrival) / float32(time.Second)
 	d[Noise] = noise(frame)
 	d[OddLength] = truth(frame.Is(can.Remote))
@@ -103,6 +113,11 @@ func (s *stranger) hear(frame *can.Frame, now, gap time.Duration) {
 		if s.Repeats = increment(s.Repeats); flipped > 0 {
 			s.Repeats = 0
 		}
+		if gap < floodInterval {
+			s.Rushed = min(s.Rushed+1, longRun)
+		} else if s.Rushed > 0 {
+			s.Rushed--
+		}
 		if s.Even = increment(s.Even); (gap-s.Gap).Abs()*3 > gap {
 			s.Even = 0
 		}
@@ -122,7 +137,7 @@ func (t *Tracker) considerSettling(s *stranger) {
 		s.Cohort = uint8(min(max(cohort, int(s.Cohort)), 255))
 	}
 	inCompany := s.Arrival < startingTime || s.Cohort >= 2
-	calm := s.Churn < 0.25 && s.Interval > 35*time.Millisecond
+	calm := s.Churn < 0.25 && s.Interval > 35*time.Millisecond && (s.Field > t.index.strongest || s.Even >= 2*evenRun)
 	if s.Frames >= settlingFrames && s.Interval > 2*floodInterval && (calm || inCompany && (s.Even >= evenRun || s.Churn < 0.25)) {
 		s.Settled = s.Interval
 	}

@@ -21,17 +21,19 @@ const (
 // stream is what the tracker knows of one message.
 type stream struct {
 	rhythm
-	Epoch   uint32
-	Total   uint32  // frames, genuine or not
-	Pending uint16  // extras since the last trusted frame
-	Repeats uint16  // extras in a row with one payload
-	Echoes  uint8   // extras that copied the trusted payload while another was the rival
-	Zigzags uint8   // at a new rate: frames more like the one before last than the last
-	Idle    bool    // the last extra told nothing new, so no event explains it
-	Page    int8    // of the last trusted frame
-	Cost    float32 // of trusting it
-	Rival   uint64  // the digest of the last extra
-	Counts  [references][payload.MaxCounters]uint8
+	Epoch         uint32
+	Total         uint32  // frames, genuine or not
+	Pending       uint16  // extras since the last trusted frame
+	Repeats       uint16  // extras in a row with one payload
+	Echoes        uint8   // extras that copied the trusted payload while another was the rival
+	Zigzags       uint8   // at a new rate: frames more like the one before last than the last
+	Idle          bool    // the last extra told nothing new, so no event explains it
+	Page          int8    // of the last trusted frame
+	Cost          float32 // of trusting it
+	Rival         uint64  // the digest of the last extra
+	Forged        uint64  // the digest of the last extra that came many times in a row
+	RivalSurprise float32 // the mean of the last few extras
+	Counts        [references][payload.MaxCounters]uint8
 
 	Extras         level
 	Contradictions level
@@ -47,6 +49,7 @@ const (
 	contestedCost = 4
 	// More, if the forger has been repeating itself and this frame is different.
 	unlikeRivalCost = 8
+	forgedRepeats   = 6
 	telltaleCost    = 12
 	// A frame that costs less needs no second opinion.
 	plainCost = 4
@@ -69,8 +72,8 @@ type candidate struct {
 func (t *Tracker) follow(m *profile.Message, s *stream, frame *can.Frame) bool {
 	c := candidate{Frame: frame, page: m.Multiplexer.Page(&frame.Data), gap: t.Now - s.Seen}
 	s.Total++
-	contested := s.Contradictions.at(t.Now, messageFade) > m.Usual.Contradictions+0.3
-	c.telltale = contested && t.bearsTelltale(m, &c)
+	contested := s.Contradictions.at(t.Now, messageFade) > tolerated(m.Usual.Contradictions)+0.3
+	c.telltale = contested && (digest(&c) == s.Forged && !t.samePayload(m, &c, last) || t.bearsTelltale(m, &c))
 	if s.Epoch != t.Epoch && !c.telltale {
 		return t.join(m, s, &c)
 	}
@@ -95,9 +98,18 @@ func (t *Tracker) follow(m *profile.Message, s *stream, frame *can.Frame) bool {
 	}
 	s.Cost = cost
 	s.advance(t.Now, &c.slot)
-	// Among extras, a trusted frame is suspect too, unless it is plainly the next of its stream.
-	disputed := contested && (cost > 1 || c.repeats(s)) || s.Extras.at(t.Now, messageFade) > 2*m.Usual.Extras+20 && c.repeats(s)
-	return t.trust(m, s, &c, disputed)
+	return t.trust(m, s, &c, s.Extras.Count > 0 && t.disputes(m, s, &c, contested))
+}
+
+// disputes reports whether a trusted frame is suspect all the same, for coming among extras.
+func (t *Tracker) disputes(m *profile.Message, s *stream, c *candidate, contested bool) bool {
+	if t.Now-s.Extras.At > aftermath {
+		return false
+	}
+	if c.repeats(s) {
+		return contested || s.Extras.Count > tolerated(m.Usual.Extras)+20
+	}
+	return contested && s.Cost > 1 && (c.fit.surprise+1)*2 > s.RivalSurprise
 }
 
 func (c *candidate) cost(f *fit, timing float32) float32 {
@@ -109,7 +121,7 @@ func (c *candidate) cost(f *fit, timing float32) float32 {
 
 // join takes a message's first frame after a break on trust.
 func (t *Tracker) join(m *profile.Message, s *stream, c *candidate) bool {
-	if m.Periodic && t.Awake() > 2*m.Period+minPause {
+	if m.Periodic && !m.Usual.Pauses && t.Awake() > 2*m.Period+minPause {
 		t.noteWaking(s)
 	}
 	s.Epoch, s.Pending, s.Cost, s.conduct = t.Epoch, 0, forgeryCost, conduct{}
@@ -117,7 +129,7 @@ func (t *Tracker) join(m *profile.Message, s *stream, c *candidate) bool {
 	t.appear(m, s)
 	t.restart(m, s, c)
 	// In the midst of fuzzing, the first frame of a rare ID may well be part of it.
-	if t.Arrivals.at(t.Now, busFade)+t.Turmoil.at(t.Now, 2*busFade) < 3 || t.learning {
+	if t.arrivals()+t.turmoil() < 3 || t.learning {
 		return false
 	}
 	c.fit.surprise = float32(flagCost * t.novelBits(m, c))
@@ -127,8 +139,8 @@ func (t *Tracker) join(m *profile.Message, s *stream, c *candidate) bool {
 
 // reclaims reports whether the frame fits the last turn better than the frame that took it, and if so hands it over.
 func (t *Tracker) reclaims(m *profile.Message, s *stream, c *candidate, nextCost float32) bool {
-	const margin = 2
-	if s.Cost <= margin || (t.Now-s.Trusted)*4 > s.Period*3 || t.blur() > s.Period/2 {
+	const lead = 2
+	if s.Cost <= lead || (t.Now-s.Trusted)*4 > s.Period*3 || t.blur() > s.Period/2 {
 		return false
 	}
 	slot := s.replace(t.Now - s.Trusted)
@@ -137,16 +149,16 @@ func (t *Tracker) reclaims(m *profile.Message, s *stream, c *candidate, nextCost
 	retry.slot = slot
 	t.compare(&f, m, s, &retry, before)
 	cost := c.cost(&f, slot.cost)
-	if cost+margin >= s.Cost || cost >= nextCost {
+	if cost+lead >= s.Cost || cost >= nextCost {
 		return false
 	}
 	// An event frame that came just before its turn says the same as this one.
 	if f.surprise+1 < c.fit.surprise || c.fit.count == countStuck {
 		t.contest(m, s)
 	}
+	t.noteExtra(s, s.Cost)
 	c.fit, c.slot, s.Cost = f, slot, cost
 	t.depose(m, s)
-	s.Extras.add(1, t.Now, messageFade)
 	s.advance(t.Now, &slot)
 	return true
 }
@@ -166,7 +178,7 @@ func (t *Tracker) takesTurn(s *stream, c *candidate, cost float32, contested boo
 			forgery += unlikeRivalCost
 		}
 	}
-	if s.Repeats >= 3 && !c.repeats(s) && onTime {
+	if s.Repeats >= 3 && !c.repeats(s) && !c.telltale && c.slot.cost < maxMistiming/2 {
 		forgery *= 3
 	}
 	return cost < forgery
@@ -207,18 +219,25 @@ func (t *Tracker) reject(m *profile.Message, s *stream, c *candidate) bool {
 	} else {
 		s.Repeats = 0
 	}
+	if s.Repeats >= forgedRepeats && !echo {
+		s.Forged = s.Rival
+	}
 	t.noteRival(m, s, c, echo)
-	s.Idle = echo && (s.Idle || s.Pending == 1) && m.Periodic && s.Unchanged >= 2 && s.Even == 0
+	t.noteExtra(s, c.fit.surprise)
+	s.Idle = echo && (s.Idle || s.Pending == 1) && m.Steady() && s.Unchanged >= 2 && s.Even == 0
 	if c.gap < floodInterval && s.Pending > 8 {
 		t.Flooded = t.Now + busFade
 	}
-	extras := t.beyond(&m.Usual.Extras, s.Extras.add(1, t.Now, messageFade))
+	t.beyond(&m.Usual.Extras, s.Extras.Count)
 	unusual := t.beyond(&m.Usual.ExtraSurprise, c.fit.surprise)
-	if extras == 0 && unusual == 0 && s.Contradictions.at(t.Now, messageFade) <= m.Usual.Contradictions {
+	if s.Extras.Count <= tolerated(m.Usual.Extras) && unusual == 0 && s.Contradictions.at(t.Now, messageFade) <= tolerated(m.Usual.Contradictions) {
+		return false
+	}
+	if t.couldBeEvent(m, s, c) {
 		return false
 	}
 	d := t.describeKnown(m, s, c)
-	d[Extra], d[Unusual], d[Repeats] = 1, unusual, float32(s.Repeats)
+	d[Extra], d[Unusual], d[Repeats] = 1, unusual, float32(min(s.Repeats, longRun))
 	d[Miscounts], d[Stuck] = truth(c.fit.count >= countSkipped), truth(c.fit.count == countStuck)
 	d[BadChecksums] = truth(c.fit.sum == sumWrong)
 	if c.fit.surprise > wildSurprise/2 || d[Contradictions] > 0.3 || s.Idle {
@@ -226,6 +245,29 @@ func (t *Tracker) reject(m *profile.Message, s *stream, c *candidate) bool {
 	}
 	return true
 }
+
+func (t *Tracker) noteExtra(s *stream, surprise float32) {
+	s.RivalSurprise += (surprise - s.RivalSurprise) / min(s.Extras.add(1, t.Now, messageFade), 4)
+}
+
+// couldBeEvent reports whether an extra is the first for a while, on a quiet
+// bus, of a message that may well be sent on a change. Only what follows can tell.
+func (t *Tracker) couldBeEvent(m *profile.Message, s *stream, c *candidate) bool {
+	if s.Extras.Count > tolerated(m.Usual.Extras)+3.5 || t.turmoil()+t.arrivals() > 0.5 || s.Contradictions.at(t.Now, messageFade) > 0.5 {
+		return false
+	}
+	if t.justWoke(s) {
+		return true
+	}
+	eventful := m.Usual.Extras > 0 || !m.Periodic || m.Period >= slowPeriod
+	return eventful && c.fit.surprise < maxSurprise/2 && c.fit.count != countStuck && c.fit.sum != sumWrong
+}
+
+// justWoke reports whether too little is known of a stream to judge one frame.
+func (t *Tracker) justWoke(s *stream) bool { return t.Awake() < 3*s.Period+100*time.Millisecond }
+
+// tolerated widens a count of events from training. The more a message had, the less its bursts can be foreseen.
+func tolerated(usual float32) float32 { return float32(usual * (margin + float32(usual/20))) }
 
 // trouble adds to the bus's turmoil. One ID can add only so much, however many frames it has.
 func (t *Tracker) trouble(s *stream) {
@@ -238,6 +280,9 @@ func (t *Tracker) trouble(s *stream) {
 
 func (t *Tracker) describeKnown(m *profile.Message, s *stream, c *candidate) *Deviation {
 	d := t.describe(c.Frame)
+	if s.Extras.Count > 0 && t.Now-s.Extras.At < aftermath {
+		d[RivalSurprise] = s.RivalSurprise
+	}
 	d[Turmoil] = max(0, d[Turmoil]-s.Troubled.at(t.Now, 2*busFade))
 	d[Follows] = truth(t.Troubled > 0 && t.Now-t.Troubled < time.Millisecond && s.Seen-c.gap < t.Troubled)
 	d[Echo] = truth(c.page >= 0 && t.samePayload(m, c, last))
@@ -245,9 +290,9 @@ func (t *Tracker) describeKnown(m *profile.Message, s *stream, c *candidate) *De
 	d[Early] = float32(c.slot.early) / float32(s.Period)
 	d[Mistiming] = c.slot.cost
 	d[Interval], d[Period], d[Periodic] = milliseconds(c.gap), milliseconds(s.Period), truth(m.Periodic)
-	d[Extras] = max(0, s.Extras.at(t.Now, messageFade)-m.Usual.Extras)
-	d[Contradictions] = max(0, s.Contradictions.at(t.Now, messageFade)-m.Usual.Contradictions)
-	d[Even] = float32(s.Even)
+	d[Extras] = max(0, s.Extras.at(t.Now, messageFade)-tolerated(m.Usual.Extras))
+	d[Contradictions] = max(0, s.Contradictions.at(t.Now, messageFade)-tolerated(m.Usual.Contradictions))
+	d[Even] = float32(min(s.Even, longRun))
 	d[Surprise], d[Flips], d[Jump] = c.fit.surprise, float32(c.fit.flips), c.fit.jump
 	d[NovelBits] = t.novelBits(m, c)
 	d[Counted] = truth(c.fit.count == countRight || c.fit.count == countPlausible)

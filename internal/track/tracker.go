@@ -16,9 +16,16 @@ const (
 	// A clock that steps back further than this has been restarted.
 	maxStepBack = 100 * time.Millisecond
 	minPause    = 200 * time.Millisecond
+	// Of a message with fewer frames, training showed next to nothing.
+	leastFollowedFrames = 5
+	maxStall            = 10 * time.Second // that a logger can buffer
 
 	messageFade = 4 * time.Second // how long a message's misdeeds are remembered
 	busFade     = time.Second
+	// Once an attack has been quiet for this long, it casts no more suspicion on other frames.
+	aftermath = 1800 * time.Millisecond
+	// Normal traffic may go this much further than it did in training.
+	margin = 1.5
 )
 
 // Tracker follows one bus. Its memory is fixed by the profile.
@@ -44,24 +51,26 @@ type Tracker struct {
 
 // busState is what the tracker knows of the bus as a whole.
 type busState struct {
-	Stamp    int64         // the last frame's time
-	Now      time.Duration // a clock that never steps back
-	Busy     time.Duration // a clock that stops while no frames come
-	Woke     time.Duration // when traffic began after the last break
-	Epoch    uint32        // counts breaks; zero before the first frame
-	Broken   bool          // the next frame follows a break
-	Checked  time.Duration // when silences were last looked for, on Busy
-	Overdue  int32         // periodic messages that are late just now
-	Flooded  time.Duration // until when the bus counts as flooded
-	Blur     time.Duration // how long the logger lately held frames back
-	Blurred  time.Duration // until when that matters
-	Troubled time.Duration // when the last extra that no event explains came
-	Arrivals level
-	Turmoil  level
-	Upheaval level
-	Wakings  level // known messages that started long after the bus did
-	Protocol level
-	Errors   level
+	Stamp      int64         // the last frame's time
+	Now        time.Duration // a clock that never steps back
+	Busy       time.Duration // a clock that stops while no frames come
+	Woke       time.Duration // when traffic began after the last break
+	Epoch      uint32        // counts breaks; zero before the first frame
+	Broken     bool          // the next frame follows a break
+	Checked    time.Duration // when silences were last looked for, on Busy
+	Overdue    int32         // periodic messages that are late just now
+	Flooded    time.Duration // until when the bus counts as flooded
+	Blur       time.Duration // how long the logger lately held frames back
+	Blurred    time.Duration // until when that matters
+	Troubled   time.Duration // when the last extra that no event explains came
+	Arrivals   level
+	Turmoil    level
+	Upheaval   level
+	Wakings    level // known messages that started long after the bus did
+	Protocol   level
+	Errors     level
+	Moves      int32 // of signals, since silences were last looked for
+	Liveliness level
 }
 
 // New returns a tracker that has seen nothing yet.
@@ -121,7 +130,15 @@ func (t *Tracker) Observe(frame *can.Frame) bool {
 		}
 		return false
 	}
+	if m.Frames < leastFollowedFrames && !t.likeSample(m, frame) {
+		return t.observeStranger(frame)
+	}
 	return t.follow(m, s, frame)
+}
+
+// likeSample reports whether a frame has no bit that training did not show.
+func (t *Tracker) likeSample(m *profile.Message, frame *can.Frame) bool {
+	return t.learning || frame.Len != m.Len && m.HasLength(frame.Len) || t.novelBits(m, &candidate{Frame: frame}) == 0
 }
 
 // Tick moves the clocks to a frame's time. Observe calls it.
@@ -151,11 +168,13 @@ func (t *Tracker) blur() time.Duration {
 }
 
 func (t *Tracker) wake(step time.Duration) {
-	if t.Epoch > 0 {
-		t.Now += min(max(step, 0), time.Hour)
+	if t.Epoch == 0 {
+		step = 0
 	}
+	t.Now += min(max(step, 0), time.Hour)
 	t.Epoch++
 	t.Woke, t.Broken = t.Now, false
+	t.Blur, t.Blurred = min(max(step, 0), maxStall), t.Now+minPause
 	t.forgiveSilences()
 }
 
@@ -164,14 +183,27 @@ func (t *Tracker) describe(frame *can.Frame) *Deviation {
 	t.Deviation, t.Evidence = Deviation{}, Evidence{Signal: -1, Partner: -1}
 	d := &t.Deviation
 	d[Blank], d[Priority] = truth(blank(frame)), truth(frame.Key().Priority() <= t.index.strongest)
-	d[Arrivals] = t.Arrivals.at(t.Now, busFade)
-	d[Turmoil] = t.Turmoil.at(t.Now, 2*busFade)
+	d[Arrivals], d[Turmoil] = t.arrivals(), t.turmoil()
 	return d
+}
+
+func (t *Tracker) arrivals() float32 {
+	if t.Now-t.Arrivals.At > aftermath {
+		return 0
+	}
+	return t.Arrivals.at(t.Now, busFade)
+}
+
+func (t *Tracker) turmoil() float32 {
+	if t.Now-t.Troubled > aftermath {
+		return 0
+	}
+	return t.Turmoil.at(t.Now, 2*busFade)
 }
 
 func (t *Tracker) upheaval() float32 { return t.Upheaval.at(t.Now, busFade) + float32(t.Overdue) }
 
-// beyond returns how far a value is past its bound. While learning, the bound moves instead.
+// beyond returns how far a value is past its bound and the margin. While learning, the bound moves instead.
 func (t *Tracker) beyond(bound *float32, value float32) float32 {
 	if value <= *bound {
 		return 0
@@ -179,5 +211,5 @@ func (t *Tracker) beyond(bound *float32, value float32) float32 {
 	if t.learning {
 		*bound = value
 	}
-	return value - *bound
+	return max(0, value-float32(margin**bound))
 }

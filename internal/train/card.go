@@ -64,7 +64,7 @@ func attackSign(bus *profile.Bus) string {
 	}
 	for i := range bus.Messages {
 		switch m := &bus.Messages[i]; {
-		case m.Usual.Contradictions > suspectContradictions:
+		case m.Steady() && m.Usual.Contradictions > suspectContradictions:
 			return fmt.Sprintf("ID %v seems to have two senders that contradict each other", m.Key)
 		case m.Usual.Extras > suspectExtras || m.Periodic && m.Period < 900*time.Microsecond:
 			return fmt.Sprintf("ID %v comes in bursts of hundreds of frames, as in a flood", m.Key)

@@ -66,7 +66,7 @@ func namingBoost() tree.Boost {
 
 // defaultBoost tells attacks from normal frames, for the zero LearnerSettings.
 func defaultBoost() tree.Boost {
-	return tree.Boost{Rounds: 100, Depth: 5, LearningRate: 0.25, L2: 20, MinChildWeight: 5}
+	return tree.Boost{Rounds: 100, Depth: 6, LearningRate: 0.25, L2: 10, MinChildWeight: 3}
 }
 
 // Learner returns the learner, or says which settings are wrong. Within a fold

@@ -23,7 +23,7 @@ const (
 	// A genuine frame flagged in the midst of an attack is no false alarm, so it need not clear the threshold's margin.
 	bystanderWeight = 0.35
 	// The first rows of a scene are the hardest and matter most; of the rest, a few will do.
-	firstRows, laterRows = 6, 10
+	firstRows, laterRows = 6, 14
 	// Of a message's rows in real normal traffic, so that one odd message cannot dominate.
 	cleanRowsPerID = 40
 )
@@ -131,6 +131,10 @@ func (a *actor) play(dst *rows, s *stage, class can.Class, random *rand.Rand) {
 
 // perform plays a scene. Now and then the same befalls up to three more IDs, as real attacks and real events do.
 func perform(scene *inject.Scene, class can.Class) []can.Frame {
+	if from := scene.From; class != can.Normal && scene.Random.IntN(8) == 0 {
+		scene.From = scene.Traffic[0].Time
+		scene.Traffic, scene.From = scene.NewLife(), from
+	}
 	for more := max(0, scene.Random.IntN(12)-8); ; more-- {
 		if class == can.Normal {
 			scene.Traffic = scene.Harmless()

@@ -56,6 +56,8 @@ var dialects = []struct {
 		want: []string{"(0.001000) can0 43F#01C8", "(0.002000) can0 316#0304"}},
 	{name: "bytes out of order, units, and floats from pandas", text: "b2,b1,bus,dlc,id,time\n,,,,hex,ms\n0B,0A,1.0,2.0,100,5.0\n",
 		want: []string{"(0.005000) can1 100#0A0B"}},
+	{name: "comma.ai panda", text: "Bus,MessageID,Message,MessageLength,Time\n1,0x1a0,0x0102,2,0.001\n", want: []string{"(0.001000) can1 1A0#0102"}},
+	{name: "a type that is no label, and a message's name", text: "Time,Type,ID,Message,B0,B1\n0.001,1,1A0,Engine,0A,0B\n", want: []string{"(0.001000) can0 1A0#0A0B"}},
 	{name: "dates with zones", text: "time,id,data\n2024-03-05T17:41:07.25+01:00,0x10,01\n2024-03-05 04:41:08 PM,0x10,02\n",
 		want: []string{"(1709656867.250000) can0 010#01", "(1709656868.000000) can0 010#02"}},
 	{name: "time of day across midnight", text: "time,id,data\n23:59:59.9,0x10,01\n00:00:00.1,0x10,02\n",

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -134,6 +135,17 @@ func TestCutOffGzipGivesItsWholeFramesButDamageIsAnError(t *testing.T) {
 	readText(packed.String(), capture.Options{}).wantError(t, "checksum")
 }
 
+func TestCutOffZstdGivesItsWholeFrames(t *testing.T) {
+	frames := slices.Repeat(everyKind(0), 3)
+	packed, err := os.ReadFile(write(t, "a.log.zst", frames, nil, capture.WriteOptions{}))
+	must(t, err)
+	o := readText(string(packed[:len(packed)-10]), capture.Options{})
+	if o.err != nil || len(o.frames) < len(frames)/2 || !slices.Equal(o.frames, frames[:len(o.frames)]) {
+		t.Errorf("%d frames, error %v", len(o.frames), o.err)
+	}
+	o.wantWarning(t, "cut off")
+}
+
 func TestPipeDeliversEachLineAtOnceAndCloseEndsTheWait(t *testing.T) {
 	from, to := io.Pipe()
 	defer to.Close()
@@ -155,12 +167,12 @@ func TestPipeDeliversEachLineAtOnceAndCloseEndsTheWait(t *testing.T) {
 }
 
 func TestRangeCountsFromTheFirstFrameAndRunsOnAcrossARestart(t *testing.T) {
-	lines := []string{"(100.000000) a 001#", "(101.000000) a 002#", "(102.000000) a 003#", "(5.000000) a 004#", "(6.500000) a 005#"}
+	lines := []string{"(100.000000) a 001#", "(101.000000) a 002#", "(102.000000) a 003#", "(5.000000) a 004#", "(6.500000) a 005#", "(1700000000.000000) a 006#"}
 	path := save(t, t.TempDir(), "me@home.log", strings.Join(lines, "\n"))
 	read(path, capture.Options{}).want(t, lines...)
 	read(path+"@-1", capture.Options{}).want(t, lines[0])
 	read(path+"@1-3", capture.Options{}).want(t, lines[1:4]...)
-	read(path+"@3.5-", capture.Options{}).want(t, lines[4])
+	read(path+"@3.5-", capture.Options{}).want(t, lines[4:]...)
 	read(path+"@10-20", capture.Options{}).wantError(t, "lasts 3.5 s")
 	read(path+"@3-1", capture.Options{}).wantError(t, "no range of seconds")
 	read(save(t, t.TempDir(), "a.csv", "id,data\n1A0,00\n")+"@0-1", capture.Options{}).wantError(t, "no times")

@@ -12,8 +12,12 @@ import (
 	"github.com/canward/canward/capture/internal/scan"
 )
 
-// Loggers store frames up to a second out of order. A longer step back is a new clock.
-const longestStepBack = int64(2 * time.Second)
+// A step beyond these is a new clock. Loggers store frames up to a second out
+// of order, and some start in 1970 until they learn the date.
+const (
+	longestStepBack = int64(2 * time.Second)
+	longestPause    = int64(365 * 24 * time.Hour)
+)
 
 // span keeps the frames from one time up to, and not including, another. Times
 // count from the first frame, and run on where the clock restarts.
@@ -61,7 +65,7 @@ func (s *span) keep(frames []can.Frame) []can.Frame {
 		if !s.started {
 			s.started, s.zero, s.latest = true, now, now
 		}
-		if s.latest-now > longestStepBack {
+		if s.latest-now > longestStepBack || now-s.latest > longestPause {
 			s.zero, s.latest = now-(s.latest-s.zero), now
 		}
 		s.latest = max(s.latest, now)

@@ -20,8 +20,9 @@ import (
 const maxZstdWindow = 128 << 20
 
 var (
-	gzipMagic = []byte{0x1F, 0x8B}
-	zstdMagic = []byte{0x28, 0xB5, 0x2F, 0xFD}
+	gzipMagic  = []byte{0x1F, 0x8B}
+	zstdMagic  = []byte{0x28, 0xB5, 0x2F, 0xFD}
+	pzstdMagic = []byte{0x50, 0x2A, 0x4D, 0x18} // a skippable frame, with which pzstd starts
 )
 
 // stream is a capture's bytes, decompressed.
@@ -65,7 +66,7 @@ func decompress(source io.Reader, head []byte) (io.Reader, error) {
 	switch {
 	case bytes.HasPrefix(head, gzipMagic):
 		return gzip.NewReader(bufio.NewReaderSize(source, bufferSize))
-	case bytes.HasPrefix(head, zstdMagic):
+	case bytes.HasPrefix(head, zstdMagic), bytes.HasPrefix(head, pzstdMagic):
 		// With a concurrency of one, a decoder has no goroutines and needs no closing.
 		return zstd.NewReader(source, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxZstdWindow))
 	}

@@ -50,7 +50,7 @@ func write(t *testing.T, name string, frames []can.Frame, buses []string, option
 func TestWhatIsWrittenReadsBackTheSame(t *testing.T) {
 	for _, name := range []string{"a.log", "a.csv", "a.asc", "a.pcapng", "a.log.gz", "A.CSV.ZST"} {
 		for _, start := range []int64{0, 1700000000} {
-			frames, buses := everyKind(start), []string{"can2", "can0"}
+			frames, buses := everyKind(start), []string{"can2", "body"}
 			o := read(write(t, name, frames, buses, capture.WriteOptions{}), capture.Options{})
 			if o.err != nil || !slices.Equal(o.frames, frames) || !slices.Equal(o.buses, buses) || o.warnings != nil {
 				t.Errorf("%s from %d s differs: buses %v, warnings %q, error %v", name, start, o.buses, o.warnings, o.err)

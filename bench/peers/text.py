@@ -1,7 +1,7 @@
 #!/usr/bin/env python
 """Time reading each text format against polars and python-can.
 
-    text.py [--samples DIR] [--keep DIR] [--no-python-can] [JOB...]
+    text.py [--samples DIR] [--keep DIR] [--log FILE] [--no-python-can] [JOB...]
 
 The frames are the Forester's: two million for candump, and one million for the rest, which python-can writes.
 Prints one JSON line per measurement: job, peer, rows, seconds (best of --runs; python-can runs once).
@@ -14,12 +14,12 @@ import json
 import os
 import subprocess
 import tempfile
-import time
 from pathlib import Path
 
 import can
 import polars as pl
 from binary import ROOT, traffic
+from yardstick import measure
 
 
 def write_candump(path, samples):
@@ -72,20 +72,12 @@ JOBS = {
 }
 
 
-def measure(job, peer, read, path, runs):
-    timings = []
-    for _ in range(runs):
-        start = time.perf_counter()
-        rows = read(path)
-        timings.append(time.perf_counter() - start)
-    print(json.dumps({"job": job, "peer": peer, "rows": rows, "seconds": round(min(timings), 5)}), flush=True)
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("jobs", nargs="*", default=list(JOBS), metavar="JOB", help=", ".join(JOBS))
     parser.add_argument("--samples", default=os.environ.get("CANWARD_SAMPLES", str(ROOT.parent / "shared")))
     parser.add_argument("--keep", metavar="DIR", help="keep the files here, and reuse them")
+    parser.add_argument("--log", metavar="FILE", help="a candump log of your own, for the candump job")
     parser.add_argument("--runs", type=int, default=5)
     parser.add_argument("--no-python-can", action="store_true", help="leave out the slowest peer")
     args = parser.parse_args()
@@ -94,14 +86,20 @@ def main():
         subprocess.run(["go", "build", "-o", timer, "./bench/read"], cwd=ROOT, check=True)
         for job in args.jobs:
             name, write, peers = JOBS[job]
-            path = str(Path(folder, name))
+            path = args.log if job == "candump" and args.log else str(Path(folder, name))
             if not os.path.exists(path):
                 write(path, args.samples)
+            ours = subprocess.run([timer, "-job", "read " + job, "-runs", str(args.runs), path], check=True, stdout=subprocess.PIPE, text=True)
+            print(ours.stdout, end="", flush=True)
+            rows = json.loads(ours.stdout)["rows"]
+
+            def read_all(read):
+                if read(path) != rows:
+                    raise SystemExit(f"{job}: {read.__name__} and canward disagree on the number of frames")
+
             for peer, read in peers.items():
-                if args.runs and not (peer == "python-can" and args.no_python_can):
-                    measure("read " + job, peer, read, path, 1 if peer == "python-can" else args.runs)
-            if args.runs:
-                subprocess.run([timer, "-job", "read " + job, "-runs", str(args.runs), path], check=True)
+                if peer != "python-can" or not args.no_python_can:
+                    measure("read " + job, peer, rows, lambda: read_all(read), 1 if peer == "python-can" else args.runs)
 
 
 if __name__ == "__main__":

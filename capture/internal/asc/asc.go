@@ -15,17 +15,22 @@ import (
 // clock that shows the date. The header's date has no zone, and only milliseconds.
 const originNote = "// times count from unix time "
 
+// busNote starts the comment in which canward keeps the name of a channel's bus.
+const busNote = "// bus on channel "
+
 // settings are what the header says of every line.
 type settings struct {
 	hex    bool
 	gaps   bool // each time is the gap since the event before
 	origin int64
+	named  bool // bus notes are heeded, which takes reading in order
 }
 
 // Recognise knows a log by its "base" line or, where that is lost, by a frame.
 func Recognise(sample *lines.Sample) (*lines.Syntax, error) {
 	s := settings{hex: true}
 	syntax := &lines.Syntax{Name: "Vector ASC", Whole: lines.EndsInWholeByte}
+	s.named = slices.ContainsFunc(sample.Lines, func(line []byte) bool { return scan.Starts(line, busNote) })
 	known := false
 	for i, line := range sample.Top() {
 		fields := scan.NewFields(line)
@@ -82,7 +87,7 @@ func (s settings) complete(syntax *lines.Syntax) *lines.Syntax {
 	if s.origin != 0 {
 		syntax.Start = 0
 	}
-	syntax.InOrder, syntax.NewParser = s.gaps, s.parser
+	syntax.InOrder, syntax.NewParser = s.gaps || s.named, s.parser
 	if !s.hex {
 		syntax.Whole = nil
 	}
@@ -123,6 +128,12 @@ func (p *parser) parseRemark(line []byte) error {
 	switch later := p.settings; {
 	case scan.Is(first, "base") && later.readBase(fields) && later != p.settings:
 		return errors.New("the base or the kind of timestamps changes here; split the file, and read its folder")
+	case p.named && scan.Starts(line, busNote):
+		number, name, _ := bytes.Cut(line[len(busNote):], []byte(": "))
+		if channel, ok := scan.Decimal(number); ok && channel < uint32(len(p.names)) {
+			p.names[channel] = bytes.Clone(name)
+		}
+		return lines.ErrNoFrame
 	case lines.IsComment(first):
 		return lines.ErrNoFrame
 	}

@@ -22,6 +22,7 @@ type parser struct {
 	settings
 	buses   *lines.Buses
 	elapsed int64
+	names   [257][]byte // by channel
 }
 
 func (p *parser) Parse(frame *can.Frame, line []byte) (err error) {
@@ -51,7 +52,11 @@ func (p *parser) Parse(frame *can.Frame, line []byte) (err error) {
 	default:
 		return lines.ErrNoFrame
 	}
-	if err == nil {
+	switch {
+	case err != nil:
+	case p.named && channel < uint32(len(p.names)) && p.names[channel] != nil:
+		frame.Bus, err = p.buses.Named(p.names[channel])
+	default:
 		frame.Bus, err = p.buses.FromOne(channel)
 	}
 	return err

@@ -16,6 +16,7 @@ import (
 type writer struct {
 	origin   int64
 	channels map[int]bool
+	note     string // to go before the next line
 }
 
 // NewEncoder writes a log as CANalyzer does. A clock that shows the date goes
@@ -47,10 +48,16 @@ func (w *writer) channel(name string) string {
 		}
 	}
 	w.channels[channel] = true
+	if name != format.ChannelName(channel-1) {
+		w.note = fmt.Sprintf("%s%d: %s\n", busNote, channel, strings.Join(strings.Fields(name), " "))
+	}
 	return strconv.Itoa(channel)
 }
 
 func (w *writer) appendLine(dst []byte, frame *can.Frame, channel string) []byte {
+	if w.note != "" {
+		dst, w.note = append(dst, w.note...), ""
+	}
 	dst = append(scan.AppendSeconds(append(dst, "   "...), frame.Time-w.origin, 6), ' ')
 	switch {
 	case frame.Is(can.Error):

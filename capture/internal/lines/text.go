@@ -118,7 +118,7 @@ func (t *Text) fill(c *chunk, skipBadLines bool) {
 	if cap(c.text) < size+Slack {
 		c.text = make([]byte, 0, size+Slack)
 	}
-	text := append(c.text[:0], t.pending...)
+	text := c.text[:copy(c.text[:size], t.pending)]
 	if !t.live {
 		text = t.readMore(text, size)
 	}

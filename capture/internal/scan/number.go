@@ -112,18 +112,21 @@ func unusualTime(text []byte, unit Unit) (int64, bool) {
 	}
 	var space [32]byte
 	digits, point := space[:0], -1
+	if at := bytes.IndexAny(text, "eE"); at >= 0 {
+		exponent, err := strconv.ParseInt(string(text[at+1:]), 10, 8)
+		if err != nil {
+			return 0, false
+		}
+		text, unit = text[:at], unit+Unit(exponent)
+	}
 	for i, c := range text {
-		if c-'0' < 10 {
+		switch {
+		case c-'0' < 10:
 			digits = append(digits, c-'0')
-		} else if (c == '.' || c == ',') && point < 0 {
+		case (c == '.' || c == ',') && point < 0:
 			point = i
-		} else {
-			exponent, err := strconv.ParseInt(string(text[i+1:]), 10, 8)
-			if c|0x20 != 'e' || err != nil {
-				return 0, false
-			}
-			unit += Unit(exponent)
-			break
+		default:
+			return 0, false
 		}
 	}
 	if point < 0 {

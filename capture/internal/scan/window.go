@@ -82,3 +82,12 @@ func (w *Window) Until(at uint, separator byte) (size uint) {
 	}
 	return size
 }
+
+// SkipSpaces returns the place after up to 16 spaces.
+func (w *Window) SkipSpaces(at uint) uint {
+	n := uint(bits.TrailingZeros64(w.Word(at)^' '*ones)) / 8
+	if n == 8 {
+		n += uint(bits.TrailingZeros64(w.Word(at+8)^' '*ones)) / 8
+	}
+	return at + n
+}

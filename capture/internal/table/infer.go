@@ -101,11 +101,17 @@ func (l *layout) dropUnrelated(rows []row) {
 		}
 	}
 	// After a column of labels, another may well hold words such as "RPM".
-	for len(l.labels) > 0 && l.labels[0] < len(l.headings) && !l.trailing && !l.has(roleLabel) &&
-		slices.Contains(vagueLabels, l.headings[l.labels[0]]) &&
-		!slices.ContainsFunc(labelWords(rows, l.labels[0]), func(word string) bool { _, known := label.Parse(word); return known }) {
+	for len(l.labels) > 0 && !l.trailing && !l.has(roleLabel) && !l.holdsLabels(rows, l.labels[0]) {
 		l.labels = l.labels[1:]
 	}
+}
+
+func (l *layout) holdsLabels(rows []row, column int) bool {
+	heading := l.headings[column]
+	return !slices.Contains(vagueLabels, heading) || slices.ContainsFunc(labelWords(rows, column), func(word string) bool {
+		_, known := label.Parse(word)
+		return known && (heading != "type" || len(word) > 1) // loggers number the types of frame
+	})
 }
 
 // labelWords returns the first different words of a column.
@@ -168,21 +174,22 @@ func (d *digits) add(number []byte) {
 func (l *layout) dataForm(rows []row) form {
 	var seen digits
 	cells := values(rows, l.column[roleData])
-	if l.byteCount > 0 {
+	switch {
+	case l.byteCount > 0:
 		for i := range min(l.byteCount, can.MaxClassicLen) {
 			for cell := range values(rows, l.byteColumn(i)) {
 				seen.add(cell)
 			}
 		}
-	} else if most(cells, func(cell []byte) bool { return bytes.ContainsAny(cell, byteSeparators) }) {
+	case most(cells, func(cell []byte) bool { return bytes.ContainsAny(cell, byteSeparators) }):
 		for cell := range cells {
 			for word, rest := nextByte(cell); len(word) > 0; word, rest = nextByte(rest) {
 				seen.add(word)
 			}
 		}
-	} else if l.hasBits(rows) {
+	case l.hasBits(rows):
 		return binary
-	} else {
+	default:
 		return hex
 	}
 	switch {

@@ -58,10 +58,10 @@ var roles = [roleCount]struct {
 	roleTime: {"time", []form{seconds, milliseconds, microseconds, nanoseconds, dayFirst, monthFirst},
 		"timestamp timestamps timestampepoch time abstime absolutetime datetime timeoffset reltime elapsed epoch ts t"},
 	roleID: {"id", []form{hex, decimal},
-		"arbitrationid canid arbid aid identifier canidentifier frameid messageid msgid id address"},
+		"arbitrationid canid arbid aid identifier canidentifier frameid messageid msgid id address addr"},
 	roleData: {"data", []form{hex, decimal, binary, base64},
-		"data datafield databytes payload candata bytes framedata"},
-	roleLength:   {"length", nil, "datalength length len dlc datalen datalengthcode"},
+		"data datafield databytes payload candata bytes framedata message"},
+	roleLength:   {"length", nil, "datalength length len dlc datalen datalengthcode messagelength"},
 	roleBus:      {"bus", nil, "bus buschannel channel iface interface canbus chn ch"},
 	roleExtended: {"extended", nil, "extended ide isextended isextendedid ext"},
 	roleRemote:   {"remote", nil, "remote rtr isremote isremoteframe"},
@@ -186,29 +186,28 @@ func readHeader(header []string, separator byte) *layout {
 			l.column[m.role], l.form[m.role], ranks[m.role] = i, m.form, m.rank
 		}
 	}
-	if !l.has(roleData) {
-		l.findByteColumns()
-	}
+	l.findByteColumns()
 	return l
 }
 
 // findByteColumns finds headings such as D1 to D8, which need not be in order.
 func (l *layout) findByteColumns() {
 	columns := map[int]int{} // by the byte's number
+	var stated form
 	for i, heading := range l.headings {
 		if parts := byteHeading.FindStringSubmatch(heading); parts != nil {
 			number, _ := strconv.Atoi(parts[1])
-			columns[number], l.form[roleData] = i, form(parts[2])
+			columns[number], stated = i, form(parts[2])
 		}
+	}
+	if len(columns) == 0 || len(columns) == 1 && l.has(roleData) {
+		return
 	}
 	var order []int
 	for _, number := range slices.Sorted(maps.Keys(columns)) {
 		order = append(order, columns[number])
 	}
-	if l.byteCount = len(order); l.byteCount == 0 {
-		return
-	}
-	l.column[roleData] = slices.Min(order)
+	l.column[roleData], l.byteCount, l.form[roleData] = slices.Min(order), len(order), stated
 	if !slices.IsSorted(order) || order[len(order)-1]-order[0] >= len(order) {
 		l.byteOrder = order
 	}

@@ -147,7 +147,7 @@ func findRows(sample *lines.Sample, described description) (*layout, int) {
 // whyNot explains a text that looks like a table, and returns nil for any other.
 func whyNot(sample *lines.Sample) error {
 	if sample.Columns != "" {
-		return fmt.Errorf("no header or row has an ID and data where --columns %q puts them", sample.Columns)
+		return fmt.Errorf("%w: no header or row has an ID and data where --columns %q puts them", lines.ErrUnknown, sample.Columns)
 	}
 	top := slices.DeleteFunc(slices.Clone(sample.Top()), func(line []byte) bool { return len(line) == 0 })
 	for _, separator := range separators[:3] {

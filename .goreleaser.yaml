@@ -21,7 +21,7 @@ archives:
       - goos: windows
         formats: [zip]
     wrap_in_directory: true
-    files: [README.md, LICENSE, docs/*, completions/*]
+    files: [README.md, LICENSE, docs/*, completions/*, packaging/*.service]
 
 nfpms:
   - formats: [deb]
@@ -33,6 +33,8 @@ nfpms:
       - {src: completions/canward.bash, dst: /usr/share/bash-completion/completions/canward}
       - {src: completions/canward.zsh, dst: /usr/share/zsh/vendor-completions/_canward}
       - {src: completions/canward.fish, dst: /usr/share/fish/vendor_completions.d/canward.fish}
+      - {src: packaging/canward-watch@.service, dst: /usr/lib/systemd/system/canward-watch@.service}
+      - {dst: /etc/canward, type: dir}
       - {src: LICENSE, dst: /usr/share/doc/canward/copyright}
       - {src: README.md, dst: /usr/share/doc/canward/README.md}
       - {src: docs, dst: /usr/share/doc/canward/docs, type: tree}

@@ -56,7 +56,7 @@ func (s *Signal) InRange(raw uint64) bool {
 	if _, labelled := s.Labels[s.integer(raw)]; labelled || !s.HasRange() {
 		return true
 	}
-	value, slack := s.Physical(raw), math.Abs(s.Scale)/2
+	value, slack := s.Physical(raw), float64(math.Abs(s.Scale)/2)
 	return s.Min-slack <= value && value <= s.Max+slack
 }
 
@@ -122,7 +122,7 @@ func (s *Signal) Physical(raw uint64) float64 {
 	case s.Signed:
 		value = float64(s.integer(raw))
 	}
-	return value*s.Scale + s.Offset
+	return float64(value*s.Scale) + s.Offset // rounded, or arm64 would fuse them
 }
 
 // Format shows a raw value to a person: "87.5 km/h", or "2 (Reverse)" if it has a label.

@@ -16,8 +16,11 @@ await() {
 fails() { if "$@"; then echo "succeeded: $*"; return 1; fi; }
 
 # start ARG... runs canward watch, writing the files "alerts" and "notices".
-start() {
-	canward watch -m "${model:-car.model}" "$@" >"${output:-alerts}" 2>notices &
+start() { launch canward watch -m "${model:-car.model}" "$@"; }
+
+launch() {
+	: >notices
+	"$@" >"${output:-alerts}" 2>notices &
 	watcher=$!
 	noticed '^watching'
 }

@@ -1,8 +1,7 @@
 # Without root and under a stock rmem_max, every lost frame is counted, the cure is given, and no alert is raised.
+start_without_root() { launch su nobody -c 'exec canward watch -m car.model vcan0'; }
 sysctl -qw net.core.rmem_max=212992
-su nobody -c 'exec canward watch -m car.model vcan0' >alerts 2>notices &
-watcher=$!
-noticed '^watching'
+start_without_root
 head -n 4000 drive.log >short
 play short &
 player=$!
@@ -19,5 +18,13 @@ kill -STOP "$watcher"
 cangen vcan0 -g 0 -I 0 -n 20000
 kill -CONT "$watcher"
 stop
-sysctl -qw net.core.rmem_max=8388608
 (($(counted lost) > 19000 && $(counted frames) + $(counted lost) == 24000))
+
+# The cure works.
+$(grep -om1 'sysctl.*' notices)
+start_without_root
+kill -STOP "$watcher"
+cangen vcan0 -g 0 -I 0 -n 20000
+kill -CONT "$watcher"
+stop
+(($(counted lost) == 0 && $(counted frames) == 20000))

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"syscall"
@@ -85,6 +86,8 @@ func (c *watchCommand) run(ctx context.Context, names []string) error {
 	if err := c.checkUsage(names); err != nil {
 		return err
 	}
+	// A watcher makes next to no garbage, so collecting early costs nothing and spares a small board's memory.
+	defer debug.SetGCPercent(debug.SetGCPercent(10))
 	hangups := make(chan os.Signal, 1)
 	signal.Notify(hangups, syscall.SIGHUP)
 	defer signal.Stop(hangups)

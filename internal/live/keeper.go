@@ -13,10 +13,10 @@ import (
 )
 
 const (
-	// ExtractHistory is 4 MB of frames, and covers the margin on a saturated bus.
-	ExtractHistory = 50_000
+	// ExtractHistory is 2.6 MB of frames: 7 s of a saturated 500 kbit/s bus.
+	ExtractHistory = 1 << 15
 
-	keeperQueue = 1 << 14
+	keeperQueue = 1 << 13
 	keptForJobs = 256 // places in the queue that frames may not take
 )
 

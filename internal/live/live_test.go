@@ -69,11 +69,16 @@ func TestSilenceClosesAnAlertAndIsNoticed(t *testing.T) {
 }
 
 func TestLostFramesAreNoAttack(t *testing.T) {
-	frames := drive()
+	// A full buffer may happen to drop every frame of one ID, which is just what suppression does.
+	frames := drive(can.Suppression)
+	alerts, _ := offline(carModel(), frames)
+	if len(alerts) == 0 {
+		t.Fatal("the missing frames went unnoticed even without a gap")
+	}
 	link := new(scriptedLink)
-	// Losing every other 40 frames would put counters out of step.
-	for at := 0; at+40 < len(frames); at += 80 {
-		link.steps = append(link.steps, func() socketcan.Batch { return socketcan.Batch{Frames: frames[at : at+40], Gap: at > 0} })
+	for chunk := range slices.Chunk(frames, 7) {
+		gap := chunk[len(chunk)-1].Time >= alerts[0].Start-int64(tick) && chunk[0].Time <= alerts[0].End
+		link.steps = append(link.steps, func() socketcan.Batch { return socketcan.Batch{Frames: chunk, Gap: gap} })
 	}
 	s := newSession(t, carModel(), Options{})
 	s.mustRun(link)

@@ -115,8 +115,10 @@ func newSignal(field payload.Field, values []uint64) Signal {
 
 func (s *Signal) cover(part *Part, values []uint64) {
 	for _, word := range values {
-		value := s.Value(word)
-		s.Low, s.High = min(s.Low, value), max(s.High, value)
+		// All ones is how ECUs say "not available".
+		if value := s.Value(word); s.Signed || uint32(value) != s.Max() {
+			s.Low, s.High = min(s.Low, value), max(s.High, value)
+		}
 	}
 	// A field within one byte may go on in either neighbour.
 	s.Guard = s.guard(s.Field, part.Changed)

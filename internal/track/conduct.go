@@ -17,6 +17,7 @@ type conduct struct {
 	Unchanged    uint16
 	Frames       uint8
 	Lapsing      bool          // some rule is being broken
+	Parting      bool          // a signal has left its partners
 	Excused      bool          // the lapse began amid a change in the whole vehicle
 	Began        time.Duration // the lapse
 }
@@ -51,6 +52,7 @@ func (t *Tracker) trust(m *profile.Message, s *stream, c *candidate, disputed bo
 	var lapse signalLapse
 	s.Frames++
 	lapsing := t.judgeSignals(&lapse, m, s, c.page)
+	s.Parting = lapse.apart > 1
 	if s.Miscounts|s.BadChecksums != 0 {
 		miscounts := t.beyond(&m.Usual.Miscounts, float32(s.Miscounts))
 		badSums := t.beyond(&m.Usual.BadChecksums, float32(s.BadChecksums))

@@ -159,6 +159,14 @@ func (t *Tracker) hasTelltale(m *profile.Message, page int) bool {
 	return false
 }
 
+// resemblesForgery looks for the very payload that a forger keeps repeating or, if it varies, for its marks.
+func (t *Tracker) resemblesForgery(m *profile.Message, s *stream, c *candidate) bool {
+	if digest(c) == s.Forged {
+		return !t.samePayload(m, c, last)
+	}
+	return (s.Repeats < confirmations || c.repeats(s)) && t.bearsTelltale(m, c)
+}
+
 // bearsTelltale reports whether a frame sides with the rival where the rival differs from the trusted stream.
 func (t *Tracker) bearsTelltale(m *profile.Message, c *candidate) (bears bool) {
 	from, to := partsOf(m, c.page)

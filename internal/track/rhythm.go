@@ -47,7 +47,7 @@ func (r *rhythm) start(m *profile.Message, now time.Duration) {
 	jitter := min(max(m.Jitter, m.Period/25, 150*time.Microsecond), m.Period/8)
 	*r = rhythm{
 		Trusted: now, Seen: now, Period: m.Period, Nominal: m.Period, Turns: 1,
-		Slack: min(m.Period/2, maxSlack), PerUnit: 1 / float32(jitter),
+		Slack: min(m.Period/2, maxSlack/10), PerUnit: 1 / float32(jitter),
 	}
 	if m.Periodic && !m.Steady() {
 		r.Slack = maxSlack // the first frame may be the first of a batch
@@ -96,10 +96,13 @@ func (r *rhythm) offBeat(distance time.Duration) float32 {
 }
 
 func (r *rhythm) advance(now time.Duration, p *placing) {
+	if p.turns > 1 && r.Period > maxSlack {
+		p.delay = p.error // no delay is that long, so a frame was lost
+	}
 	if p.delay > -r.Period/2 {
 		r.Slack -= r.Slack / 4
 	}
-	r.Slack = min(max(r.Slack+p.delay, 0), max(maxSlack, r.Period))
+	r.Slack = min(max(r.Slack+p.delay, 0), maxSlack)
 	r.Trusted, r.Error, r.Turns = now, p.error, p.turns
 }
 

@@ -84,7 +84,7 @@ func (t *Tracker) judgeSignals(lapse *signalLapse, m *profile.Message, s *stream
 	if from == to {
 		return false
 	}
-	thorough := s.Lapsing || s.Frames%linkCheckEvery == 0 || m.Period > 30*time.Millisecond || m.Multiplexer != nil || t.learning
+	thorough := s.Parting || s.Frames%linkCheckEvery == 0 || m.Period > 30*time.Millisecond || m.Multiplexer != nil || t.learning
 	anyMoved := false
 	for i := t.bus.Parts[from].Signals.From; i < t.bus.Parts[to-1].Signals.To; i++ {
 		known, state := &t.bus.Signals[i], &t.signals[i]
@@ -97,7 +97,8 @@ func (t *Tracker) judgeSignals(lapse *signalLapse, m *profile.Message, s *stream
 		}
 	}
 	// A signal or two that stop are a pedal held steady, or a limit reached. A whole busy message that stops is not.
-	return lapse.freeze > 1 && !anyMoved && (lapse.frozen > 2 || lapse.frozen == 2 && lapse.leap > 0) || lapse.stall > 1 || lapse.apart > 1
+	return lapse.freeze > 1 && !anyMoved && (lapse.frozen > 2 || lapse.frozen == 2 && lapse.leap > 0) || lapse.stall > 1 ||
+		lapse.apart > 1 && (lapse.leap > 0 || lapse.apartFor >= leastStandstill)
 }
 
 // resting reports whether a value is one that signals stay at: off, invalid, or the commonest.
@@ -169,7 +170,7 @@ func (t *Tracker) judgeParting(lapse *signalLapse, index int32) {
 	}
 	for i := range juries {
 		j := &juries[i]
-		if j.acquits || j.apart <= 1 || !j.convicts(known, s) {
+		if j.acquits || j.apart <= 1 || !t.convicts(j, known, s) {
 			continue
 		}
 		if s.Parted == 0 {
@@ -211,13 +212,15 @@ func (j *jury) hear(partner int32, expected, distance, allowed float32) {
 // convicts reports whether the signal is the one at fault. Torques and the like
 // match in one mode of driving and part in another, and with one witness either
 // may be wrong; but a vehicle's speed cannot leap.
-func (j *jury) convicts(known *profile.Signal, s *signal) bool {
+func (t *Tracker) convicts(j *jury, known *profile.Signal, s *signal) bool {
 	spare := (known.High - known.Low) / 4
 	wild := s.Value > known.High+spare || s.Value < known.Low-spare
 	if s.Leap > 0 && (known.Inertial || j.witnesses > 1 && (wild || s.Still >= 2)) {
 		return true
 	}
-	return known.Inertial && j.witnesses > 1 && !resting(known, s)
+	// A lone copy of the speed is outvoted by a message of wheel speeds.
+	outvoted := j.witnesses > 1 || len(known.Links) == 1 && t.signals[j.partner].Parted == 0
+	return known.Inertial && outvoted && !resting(known, s)
 }
 
 func (l *signalLapse) blame(index, partner int32, s *signal, expected int32) {

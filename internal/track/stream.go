@@ -73,7 +73,7 @@ func (t *Tracker) follow(m *profile.Message, s *stream, frame *can.Frame) bool {
 	c := candidate{Frame: frame, page: m.Multiplexer.Page(&frame.Data), gap: t.Now - s.Seen}
 	s.Total++
 	contested := s.Contradictions.at(t.Now, messageFade) > tolerated(m.Usual.Contradictions)+0.3
-	c.telltale = contested && (digest(&c) == s.Forged && !t.samePayload(m, &c, last) || t.bearsTelltale(m, &c))
+	c.telltale = contested && t.resemblesForgery(m, s, &c)
 	if s.Epoch != t.Epoch && !c.telltale {
 		return t.join(m, s, &c)
 	}

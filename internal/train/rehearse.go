@@ -22,6 +22,8 @@ const (
 	harmlessWeight = 8
 	// A genuine frame flagged in the midst of an attack is no false alarm, so it need not clear the threshold's margin.
 	bystanderWeight = 0.35
+	// Many masquerades leave no row at all, and the tracker is already strict about those that do.
+	masqueradeWeight = 4
 	// The first rows of a scene are the hardest and matter most; of the rest, a few will do.
 	firstRows, laterRows = 6, 14
 	// Of a message's rows in real normal traffic, so that one odd message cannot dominate.
@@ -126,7 +128,11 @@ func (a *actor) play(dst *rows, s *stage, class can.Class, random *rand.Rand) {
 	if !s.held {
 		normal.emit(dst, weight)
 	}
-	attack.emit(dst, 1)
+	if class == can.Masquerade && a.recipe.Set == feature.Deviation {
+		attack.emit(dst, masqueradeWeight)
+	} else {
+		attack.emit(dst, 1)
+	}
 }
 
 // perform plays a scene. Now and then the same befalls up to three more IDs, as real attacks and real events do.

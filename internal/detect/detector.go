@@ -157,7 +157,7 @@ func (d *Detector) observe(frames []can.Frame) (int, error) {
 			continue
 		}
 		row := w.Row(frame)
-		if frame.ID >= 0x240 && d.observeRequest(w, frame) {
+		if track.IsDiagnosticID(frame) && d.observeRequest(w, frame) {
 			row = nil
 		}
 		if row != nil {

@@ -163,5 +163,5 @@ func span(d time.Duration) string {
 	if value >= 10 {
 		return strconv.FormatFloat(value, 'f', 0, 64) + unit
 	}
-	return strconv.FormatFloat(float64(int(value*100+0.5))/100, 'g', 2, 64) + unit
+	return strconv.FormatFloat(float64(int(float64(value*100)+0.5))/100, 'g', 2, 64) + unit
 }

@@ -153,6 +153,6 @@ func (s *Signal) measure(series payload.Series) {
 		}
 	}
 	if slices.Sort(moves); len(moves) > 0 {
-		s.Step = max(s.Step, float32(moves[(len(moves)-1)*99/100]))
+		s.Step = max(s.Step, moves[(len(moves)-1)*99/100])
 	}
 }

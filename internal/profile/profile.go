@@ -103,7 +103,7 @@ type Signal struct {
 	// Inertial says that it takes seconds to cross its range, as a speed does. It is set only with Links.
 	Inertial bool
 	Links    []Link
-	Step     float32 // a large move between two frames: one in a hundred is larger
+	Step     int32   // a large move between two frames: one in a hundred is larger
 	Freeze   float32 // the least likely standstill
 }
 

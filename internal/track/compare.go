@@ -47,6 +47,7 @@ type fit struct {
 	surprise float32
 	jump     float32
 	flips    int
+	brisk    bool // a signal moved by over half its usual step
 	count    countFit
 	sum      sumFit
 	evidence Evidence
@@ -93,24 +94,20 @@ func (t *Tracker) compare(f *fit, m *profile.Message, s *stream, c *candidate, w
 			f.sum, f.surprise = sumWrong, f.surprise+badSumCost
 		}
 	}
-	f.surprise = min(f.surprise, maxSurprise)
+	if f.surprise > maxSurprise {
+		f.surprise = maxSurprise
+	}
 }
 
 func (t *Tracker) compareWord(f *fit, part *profile.Part, w *word, value, earlier uint64, turns float32, index uint8) {
 	diff := (value ^ earlier) &^ part.Ruled
-	for i := part.Signals.From; i < part.Signals.To && diff&w.Numeric != 0; i++ {
-		known, state := &t.bus.Signals[i], &t.signals[i]
-		if diff&state.Mask == 0 {
-			continue
-		}
-		steps := float32(known.Distance(known.In(value), known.In(earlier))) / (state.limit(known) * turns)
-		f.surprise += maxSignalCost * steps / (steps + maxSignalCost - 1)
-		if steps > 1 && steps > f.jump {
-			f.jump = steps
-			f.evidence.Signal, f.evidence.Value, f.evidence.Expected = i, known.Value(value), known.Value(earlier)
-		}
+	if diff&w.Numeric != 0 {
+		t.compareSignals(f, part, value, earlier, turns)
 	}
 	if diff &^= w.Numeric; diff == 0 {
+		return
+	}
+	if f.surprise += float32(busyBitCost * float32(bits.OnesCount64(diff))); diff&^part.Busy == 0 {
 		return
 	}
 	// A vehicle that was learned parked has signals that the profile lacks, so any byte that moves may be a number.
@@ -118,13 +115,33 @@ func (t *Tracker) compareWord(f *fit, part *profile.Part, w *word, value, earlie
 	moving := payload.WholeBytes(usual)
 	further := smear(strides(value&loose, earlier&loose)) &^ (usual<<1&^lowBits | usual)
 	quiet := diff &^ w.restless(part) & payload.WholeBytes(further)
-	f.surprise += float32(busyBitCost*float32(bits.OnesCount64(diff))) + float32(strideCost*float32(bits.OnesCount64(further&moving&^part.Busy)))
+	f.surprise += float32(strideCost * float32(bits.OnesCount64(further&moving&^part.Busy)))
 	if quiet != 0 {
 		if first := uint8(bits.TrailingZeros64(quiet) / 8); f.flips == 0 {
 			f.evidence.Byte, f.evidence.Before = index*8+first, uint8(earlier>>(first*8))
 		}
 		f.flips += bits.OnesCount64(quiet)
 		f.surprise += float32(flagCost * bits.OnesCount64(quiet))
+	}
+}
+
+func (t *Tracker) compareSignals(f *fit, part *profile.Part, value, earlier uint64, turns float32) {
+	knowns := t.bus.Signals[part.Signals.From:part.Signals.To]
+	states := t.signals[part.Signals.From:][:len(knowns)]
+	for i := range knowns {
+		known, state := &knowns[i], &states[i]
+		step := known.Distance(known.In(value), known.In(earlier))
+		steps := float32(float32(step) * state.PerLimit)
+		if 2*step <= known.Step+1 {
+			f.surprise += steps
+			continue
+		}
+		f.brisk, steps = true, steps/turns
+		f.surprise += maxSignalCost * steps / (steps + maxSignalCost - 1)
+		if steps > 1 && steps > f.jump {
+			f.jump = steps
+			f.evidence.Signal, f.evidence.Value, f.evidence.Expected = part.Signals.From+int32(i), known.Value(value), known.Value(earlier)
+		}
 	}
 }
 

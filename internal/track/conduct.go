@@ -15,9 +15,9 @@ type conduct struct {
 	Stuck        uint16
 	BadChecksums uint16
 	Unchanged    uint16
-	Frames       uint8
+	Unjudged     uint16        // frames since they last were
 	Lapsing      bool          // some rule is being broken
-	Parting      bool          // a signal has left its partners
+	Due          time.Duration // when its signals are next judged
 	Excused      bool          // the lapse began amid a change in the whole vehicle
 	Began        time.Duration // the lapse
 }
@@ -50,9 +50,14 @@ func (t *Tracker) trust(m *profile.Message, s *stream, c *candidate, disputed bo
 	t.remember(m, s, c)
 
 	var lapse signalLapse
-	s.Frames++
-	lapsing := t.judgeSignals(&lapse, m, s, c.page)
-	s.Parting = lapse.apart > 1
+	lapsing := false
+	s.Unjudged++
+	if t.Now >= s.Due || s.Lapsing || c.fit.jump > 0 || m.Multiplexer != nil || t.learning {
+		lapsing = t.judgeSignals(&lapse, m, c.page, s.Unjudged)
+		if s.Unjudged = 0; lapse.apart <= 1 {
+			s.Due = t.Now + judgeEvery
+		}
+	}
 	if s.Miscounts|s.BadChecksums != 0 {
 		miscounts := t.beyond(&m.Usual.Miscounts, float32(s.Miscounts))
 		badSums := t.beyond(&m.Usual.BadChecksums, float32(s.BadChecksums))

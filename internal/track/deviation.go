@@ -95,13 +95,14 @@ type level struct {
 // Here and throughout the package, a product is rounded before it is added:
 // some processors would otherwise fuse the two, and verdicts would differ between machines.
 func (l *level) at(now, fade time.Duration) float32 {
-	if l.Count == 0 {
+	if l.Count == 0 || now-l.At > 6*fade {
 		return 0
 	}
+	return l.faded(now, fade)
+}
+
+func (l *level) faded(now, fade time.Duration) float32 {
 	x := float32(now-l.At) / float32(fade)
-	if x > 6 {
-		return 0
-	}
 	count := l.Count
 	if now-l.At > aftermath {
 		count = min(count, 1)

@@ -25,6 +25,8 @@ type word struct {
 	Summed        uint64    // the value when the checksum was last right
 	Epoch         uint32
 	Frames        uint16
+	Fresh         bool  // it has had one frame since the last break
+	Brisk         bool  // a signal moves faster than usual, or has leapt
 	Confirmed     uint8 // extras in a row that bore the telltale
 }
 
@@ -46,10 +48,13 @@ func (t *Tracker) restart(m *profile.Message, s *stream, c *candidate) {
 func (t *Tracker) restartWord(index int, value uint64) {
 	part, w := &t.bus.Parts[index], &t.words[index]
 	w.Values[last], w.Values[before], w.Summed, w.Epoch = value, value, value, t.Epoch
+	w.Fresh, w.Brisk = true, true
 	w.Proven = payload.WholeBytes(part.Changed)
 	for i := part.Signals.From; i < part.Signals.To; i++ {
 		known := &t.bus.Signals[i]
-		t.signals[i] = signal{Mask: known.Mask(), Value: known.Value(value), Pace: t.signals[i].Pace}
+		pace := t.signals[i].Pace
+		t.signals[i] = signal{Mask: known.Mask(), Word: int32(index)}
+		t.signals[i].setPace(known, pace)
 		w.Numeric |= known.Mask()
 	}
 }
@@ -73,7 +78,7 @@ func (t *Tracker) remember(m *profile.Message, s *stream, c *candidate) {
 			w.Recent, w.Older, w.Strides = 0, w.Recent, [2]uint64{1: w.Strides[0]}
 		}
 		w.Recent |= w.Values[last] ^ w.Values[before]
-		if loose := ^(w.Numeric | part.Ruled); (w.Values[last]^w.Values[before])&loose != 0 {
+		if loose := ^(w.Numeric | part.Ruled); (w.Values[last]^w.Values[before])&loose&^part.Busy != 0 {
 			w.Strides[0] |= strides(w.Values[last]&loose, w.Values[before]&loose)
 		}
 		w.Changed |= w.Values[last] ^ part.Sample
@@ -81,8 +86,14 @@ func (t *Tracker) remember(m *profile.Message, s *stream, c *candidate) {
 		if c.fit.sum == sumRight {
 			w.Summed = value
 		}
-		if part.Signals.From < part.Signals.To {
-			t.moveSignals(part, value)
+		if w.Numeric == 0 {
+			continue
+		}
+		if t.noteMoves(part, value^w.Values[before]); w.Brisk || c.fit.brisk {
+			if w.Fresh {
+				t.firstMoves(part)
+			}
+			w.Fresh, w.Brisk = false, t.notePaces(part, w)
 		}
 	}
 }
@@ -97,7 +108,7 @@ func (t *Tracker) depose(m *profile.Message, s *stream) {
 		forged := w.Values[last]
 		w.Values[last] = w.Values[before]
 		w.setRival(&t.bus.Parts[i], forged)
-		t.rewindSignals(&t.bus.Parts[i], w.Values[last])
+		t.rewindSignals(&t.bus.Parts[i])
 	}
 }
 
@@ -110,7 +121,7 @@ func (t *Tracker) crown(m *profile.Message, s *stream, page int) {
 		w := &t.words[i]
 		w.Values[rival], w.Values[last], w.Values[before] = w.Values[last], w.Values[rival], w.Values[rival]
 		w.Telltale = w.Values[rival] ^ w.Values[last]
-		t.rewindSignals(&t.bus.Parts[i], w.Values[last])
+		t.rewindSignals(&t.bus.Parts[i])
 	}
 }
 

@@ -27,8 +27,8 @@ func mayBeProtocol(m *profile.Message) bool {
 // Fuzzed reports whether unknown IDs are pouring in, so that a frame may look like anything by chance.
 func (t *Tracker) Fuzzed() bool { return t.arrivals() > 25 }
 
-// isDiagnosticID covers ISO 15765-4's IDs, and the ranges that makers use for their other ECUs.
-func isDiagnosticID(frame *can.Frame) bool {
+// IsDiagnosticID covers ISO 15765-4's IDs, and the ranges that makers use for their other ECUs.
+func IsDiagnosticID(frame *can.Frame) bool {
 	if frame.Is(can.Extended) {
 		format := frame.ID >> 16 & 0x3FF
 		return format == 0xDA || format == 0xDB
@@ -39,7 +39,7 @@ func isDiagnosticID(frame *can.Frame) bool {
 // isTransport reports whether a frame is well-formed ISO 15765-2 on a diagnostic ID.
 func isTransport(frame *can.Frame) bool {
 	data := frame.Payload()
-	if len(data) < 2 || !isDiagnosticID(frame) {
+	if len(data) < 2 || !IsDiagnosticID(frame) {
 		return false
 	}
 	switch kind, low := data[0]>>4, data[0]&15; kind {
@@ -107,7 +107,7 @@ func ServiceName(id uint8) string {
 
 // Request returns the service of a diagnostic request that changes an ECU, or zero.
 func (t *Tracker) Request(frame *can.Frame) uint8 {
-	if !isDiagnosticID(frame) || len(frame.Payload()) < 2 {
+	if !IsDiagnosticID(frame) || len(frame.Payload()) < 2 {
 		return 0
 	}
 	message, ok := service(frame.Payload())

@@ -28,6 +28,7 @@ type rhythm struct {
 	// but never hastens them, so the next may be early by that much.
 	Slack   time.Duration
 	Error   time.Duration // of the last genuine frame's interval
+	OnBeat  time.Duration // an error this small costs nothing
 	Turns   int32         // periods between the last two genuine frames
 	PerUnit float32       // one over the jitter
 	Even    uint8         // equal gaps in a row
@@ -47,7 +48,7 @@ func (r *rhythm) start(m *profile.Message, now time.Duration) {
 	jitter := min(max(m.Jitter, m.Period/25, 150*time.Microsecond), m.Period/8)
 	*r = rhythm{
 		Trusted: now, Seen: now, Period: m.Period, Nominal: m.Period, Turns: 1,
-		Slack: min(m.Period/2, maxSlack/10), PerUnit: 1 / float32(jitter),
+		Slack: min(m.Period/2, maxSlack/10), OnBeat: 2 * jitter, PerUnit: 1 / float32(jitter),
 	}
 	if m.Periodic && !m.Steady() {
 		r.Slack = maxSlack // the first frame may be the first of a batch
@@ -55,18 +56,18 @@ func (r *rhythm) start(m *profile.Message, now time.Duration) {
 }
 
 func (r *rhythm) hear(now, gap time.Duration) {
-	if r.Even = increment(r.Even); (gap-r.Gap).Abs()*4 > gap {
-		r.Even = 0
+	even, alone := increment(r.Even), increment(r.Alone)
+	if max(gap-r.Gap, r.Gap-gap)*4 > gap {
+		even = 0
 	}
-	if r.Alone = increment(r.Alone); gap*10 < r.Period*7 {
-		r.Alone = 0
+	if gap*10 < r.Period*7 {
+		alone = 0
 	}
-	r.Seen, r.Gap = now, gap
+	r.Seen, r.Gap, r.Even, r.Alone = now, gap, even, alone
 }
 
-// place fits a frame as the next of the stream.
-func (r *rhythm) place(m *profile.Message, since, blur time.Duration) placing {
-	p := placing{turns: 1, error: since - r.Period, delay: since - r.Period}
+// place finds the turn and the cost of a frame that is off the beat.
+func (r *rhythm) place(p *placing, m *profile.Message, blur time.Duration) {
 	if p.error > r.Period*3/4 {
 		missed := (p.error + r.Period/4) / r.Period
 		p.turns, p.error, p.cost = int32(min(missed+1, 1<<20)), p.error-missed*r.Period, 1
@@ -80,7 +81,6 @@ func (r *rhythm) place(m *profile.Message, since, blur time.Duration) placing {
 		z := float32(p.early) * r.PerUnit
 		p.cost = min(p.cost+float32(0.7*z*z), maxMistiming)
 	}
-	return p
 }
 
 // replace fits a frame into the turn that the last trusted frame took.

@@ -1,6 +1,9 @@
 package track
 
-import "fmt"
+import (
+	"errors"
+	"fmt"
+)
 
 // State returns pointers to all that the tracker remembers, as encoding/binary
 // takes them. After writing through them, call CheckState.
@@ -14,6 +17,11 @@ func (t *Tracker) CheckState() error {
 		m, s := &t.bus.Messages[i], &t.streams[i]
 		if s.Epoch != 0 && (s.Period <= 0 || s.Nominal != m.Period) || int(s.Page) >= m.Multiplexer.Pages() {
 			return fmt.Errorf("the state of ID %v does not fit the profile", m.Key)
+		}
+	}
+	for i := range t.signals {
+		if uint(t.signals[i].Word) >= uint(len(t.words)) {
+			return errors.New("the state of a signal does not fit the profile")
 		}
 	}
 	return nil

@@ -72,16 +72,19 @@ type candidate struct {
 func (t *Tracker) follow(m *profile.Message, s *stream, frame *can.Frame) bool {
 	c := candidate{Frame: frame, page: m.Multiplexer.Page(&frame.Data), gap: t.Now - s.Seen}
 	s.Total++
-	contested := s.Contradictions.at(t.Now, messageFade) > tolerated(m.Usual.Contradictions)+0.3
+	contested := s.Contradictions.Count > 0 && s.Contradictions.at(t.Now, messageFade) > tolerated(m.Usual.Contradictions)+0.3
 	c.telltale = contested && t.resemblesForgery(m, s, &c)
 	if s.Epoch != t.Epoch && !c.telltale {
 		return t.join(m, s, &c)
 	}
 	s.hear(t.Now, c.gap)
-	if s.Even >= evenRun {
+	if (s.Period < s.Nominal || c.gap*4 <= s.Nominal*3) && s.Even >= evenRun {
 		t.changeRate(m, s, &c, contested)
 	}
-	c.slot = s.place(m, t.Now-s.Trusted, t.blur())
+	c.slot.turns, c.slot.error = 1, t.Now-s.Trusted-s.Period
+	if c.slot.delay = c.slot.error; max(c.slot.error, -c.slot.error) > s.OnBeat {
+		s.place(&c.slot, m, t.blur())
+	}
 	t.compare(&c.fit, m, s, &c, last)
 	cost := c.cost(&c.fit, c.slot.cost)
 	if cost > plainCost {

@@ -23,7 +23,7 @@ const (
 	// A genuine frame flagged in the midst of an attack is no false alarm, so it need not clear the threshold's margin.
 	bystanderWeight = 0.35
 	// Many masquerades leave no row at all, and the tracker is already strict about those that do.
-	masqueradeWeight = 4
+	masqueradeWeight = harmlessWeight
 	// The first rows of a scene are the hardest and matter most; of the rest, a few will do.
 	firstRows, laterRows = 6, 14
 	// Of a message's rows in real normal traffic, so that one odd message cannot dominate.

@@ -1,0 +1,77 @@
+// Command suite scores canward's detection on public captures, and prints Markdown tables.
+//
+//	go run ./bench/suite [-learner NAME] [-seed N] [PART...]
+//
+// The parts are suite (the default), crossed, injected, life, learners and sensitivity.
+package main
+
+import (
+	"cmp"
+	"flag"
+	"fmt"
+	"log"
+	"math"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/canward/canward/internal/train"
+)
+
+func main() {
+	log.SetFlags(0)
+	b := &bench{}
+	flag.StringVar(&b.samples, "samples", cmp.Or(os.Getenv("CANWARD_SAMPLES"), "../shared"), "the folder that holds data/suite.tsv")
+	flag.StringVar(&b.options.Learner.Name, "learner", "", "as for canward train")
+	flag.Uint64Var(&b.options.Seed, "seed", 0, "as for canward train")
+	flag.Parse()
+	parts := map[string]func(){
+		"suite": b.suite, "crossed": b.crossed, "injected": b.injected, "life": b.life,
+		"learners": b.learners, "sensitivity": b.sensitivity,
+	}
+	names := flag.Args()
+	if len(names) == 0 {
+		names = []string{"suite"}
+	}
+	for _, name := range names {
+		part, ok := parts[name]
+		if !ok {
+			log.Fatalf("no part %q", name)
+		}
+		part()
+		fmt.Println()
+	}
+}
+
+type bench struct {
+	samples string
+	options train.Options
+}
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		log.Fatal(err)
+	}
+	return value
+}
+
+func header(columns ...string) {
+	fmt.Printf("| %s |\n|%s\n", strings.Join(columns, " | "), strings.Repeat("---|", len(columns)))
+}
+
+func line(cells ...any) {
+	for _, cell := range cells {
+		switch value := cell.(type) {
+		case float64:
+			if cell = "–"; !math.IsNaN(value) {
+				cell = fmt.Sprintf("%.3f", value)
+			}
+		case time.Duration:
+			if cell = "–"; value >= 0 {
+				cell = fmt.Sprint(value.Round(time.Millisecond).Milliseconds(), " ms")
+			}
+		}
+		fmt.Print("| ", cell, " ")
+	}
+	fmt.Println("|")
+}

@@ -95,9 +95,6 @@ stderr 'holds other files'
 `
 
 func TestTheDemoAndThenTheREADME(t *testing.T) {
-	if _, err := os.Stat(filepath.Join(checkout, "README.md")); err != nil {
-		t.Skip(err)
-	}
 	script := demoScript
 	needsBus := regexp.MustCompile(`^canward .* v?can\d\b`)
 	for _, line := range shellLines(t, filepath.Join(checkout, "README.md")) {

@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"cmp"
+
 	"github.com/spf13/cobra"
 
 	"github.com/canward/canward/capture"
@@ -23,23 +25,29 @@ func newAttackCommand(a *app) *cobra.Command {
 		Use:     "attack -m MODEL CAPTURE",
 		GroupID: groupResearch,
 		Short:   "Measure how much an attacker can get past a model",
-		Long: `Score a model on a capture, clean and after each gradient attack at each ε.
+		Long: `Test a model of your own against an attacker who tries to evade it. Nothing is
+sent on a bus. If the capture has no labelled attacks, some are injected.
 
-The attacks move the values of features by up to ε of their range, using the
-model's own gradients or a surrogate's. A bit moved by 0.3 is not a frame that
-anyone can send. If the capture has no labelled attacks, some are injected.`,
-		Example: `  canward attack -m net.model labelled.csv
+--sendable searches for versions of the attacks that do the same job with real
+frames and that the detector misses; -o writes them. It works for every learner,
+and is the default for a model without gradients.
+
+For a neural net, the default is gradient attacks, which move the values of
+features by up to ε of their range. A bit moved by 0.3 is not a frame that
+anyone can send.`,
+		Example: `  canward attack -m car.model drive.log
+  canward attack -m car.model labelled.csv --sendable --budget 1000 -o evasive.csv
   canward attack -m net.model labelled.csv --method apgd --epsilon 0.3 --perturb all
   canward attack -m trees.model --surrogate net.model drive.log`,
-		Args: cobra.ExactArgs(1),
+		Args: needs("CAPTURE"),
 	}
 	cmd.Flags().StringVarP(&modelPath, "model", "m", "", "`file` of the model to attack")
 	_ = cmd.MarkFlagRequired("model")
 	cmd.Flags().StringVar(&surrogatePath, "surrogate", "", "`file` of another model to make the attacks on, for a gray or black box")
-	reading, gradient := a.captureFlags(cmd), gradientFlags(cmd)
+	reading, gradient, search := a.captureFlags(cmd), gradientFlags(cmd), sendableFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		inputs := attackInputs{capture: args[0], reading: *reading}
-		if err := gradient.check(); err != nil {
+		if err := cmp.Or(gradient.check(), search.check(cmd, args[0], modelPath, surrogatePath)); err != nil {
 			return err
 		}
 		if inputs.target, err = model.Load(modelPath); err != nil {
@@ -49,6 +57,9 @@ anyone can send. If the capture has no labelled attacks, some are injected.`,
 			if inputs.surrogate, err = model.Load(surrogatePath); err != nil {
 				return err
 			}
+		}
+		if search.chosen(cmd, inputs) {
+			return a.attackSendable(cmd.Context(), inputs, search)
 		}
 		return a.attackGradient(cmd.Context(), inputs, gradient.Options)
 	}

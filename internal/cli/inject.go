@@ -76,7 +76,7 @@ func (c *injectCommand) run(ctx context.Context, spec string) error {
 		return err
 	}
 	defer writer.Discard()
-	frames, err := c.read(ctx, reader)
+	frames, err := c.readAll(ctx, reader, "inject")
 	if err != nil {
 		return err
 	}
@@ -117,12 +117,13 @@ func (c *injectCommand) options() (inject.Options, error) {
 	return options, nil
 }
 
-func (c *injectCommand) read(ctx context.Context, reader *capture.Reader) ([]can.Frame, error) {
+// readAll holds a whole capture in memory, for a command that changes it.
+func (a *app) readAll(ctx context.Context, reader *capture.Reader, command string) ([]can.Frame, error) {
 	var batches [][]can.Frame
 	total := 0
-	err := c.eachBatch(ctx, reader, func(frames []can.Frame) error {
+	err := a.eachBatch(ctx, reader, func(frames []can.Frame) error {
 		if total += len(frames); total > maxInjectFrames {
-			return fmt.Errorf("%s: inject takes up to %s frames; take a part with PATH@A-B", reader.Info().Name, console.Count(maxInjectFrames))
+			return fmt.Errorf("%s: %s takes up to %s frames; take a part with PATH@A-B", reader.Info().Name, command, console.Count(maxInjectFrames))
 		}
 		batches = append(batches, slices.Clone(frames))
 		return nil

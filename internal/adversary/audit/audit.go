@@ -78,16 +78,22 @@ func New(target, surrogate *model.Model, options Options) (*Audit, error) {
 	return a, errors.Join(err, options.Check())
 }
 
-func (a *Audit) scenario() string {
-	targetNet, _ := adversary.NetOf(a.target.Classifier)
-	sourceNet, _ := adversary.NetOf(a.source.Classifier)
+// Scenario names what a source of attacks shares with their target.
+func Scenario(source, target *model.Model) string {
 	switch {
-	case a.source == a.target:
+	case source == target:
 		return White
-	case sameVehicle(a.source, a.target) || targetNet != nil && targetNet.Architecture().Kind == sourceNet.Architecture().Kind:
+	case sameVehicle(source, target) || architecture(source) == architecture(target):
 		return Gray
 	}
 	return Black
+}
+
+func architecture(m *model.Model) string {
+	if net, _ := adversary.NetOf(m.Classifier); net != nil {
+		return string(net.Architecture().Kind)
+	}
+	return m.Classifier.Kind()
 }
 
 // sameVehicle reports whether nine in ten of a's periodic messages are known to b.

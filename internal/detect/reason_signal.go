@@ -14,7 +14,7 @@ import (
 func (x explainer) signalFact() string {
 	e := &x.Exhibit
 	d, evidence := &e.Deviation, &e.Evidence
-	if d[track.Jump]+d[track.Freeze]+d[track.Stall]+d[track.Apart] == 0 || uint(evidence.Signal) >= uint(len(x.bus.Signals)) {
+	if d[track.Jump]+d[track.Erratic]+d[track.Freeze]+d[track.Stall]+d[track.Apart] == 0 || uint(evidence.Signal) >= uint(len(x.bus.Signals)) {
 		return ""
 	}
 	signal := &x.bus.Signals[evidence.Signal]

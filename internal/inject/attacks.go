@@ -27,8 +27,10 @@ func (s *Scene) flood() []can.Frame {
 	var vary func(*can.Frame)
 	if s.chance(0.15) {
 		vary = s.randomise
+	} else if s.chance(0.25) {
+		vary = func(f *can.Frame) { f.ID = s.Random.Uint32N(4) }
 	}
-	return repeated(frame, s.ticks(s.between(WireTime(&frame, s.BitTime), 2500*us)), vary)
+	return repeated(frame, s.ticks(s.between(WireTime(&frame, s.BitTime), 4500*us)), vary)
 }
 
 func (s *Scene) fuzz() []can.Frame {

@@ -68,7 +68,7 @@ func (s *Scene) alteration() func(*can.Frame) {
 	signals := s.Bus.SignalsOf(s.Target)
 	switch style := s.Random.IntN(10); {
 	case style < 7 && len(signals) > 0:
-		pick, everyOne, how := s.Random.IntN(len(signals)), s.chance(0.25), s.Random.IntN(6)
+		pick, everyOne, how := s.Random.IntN(len(signals)), s.chance(0.25), s.Random.IntN(7)
 		for tries := 0; tries < 4 && len(signals[pick].Links) == 0; tries++ {
 			pick = s.Random.IntN(len(signals))
 		}
@@ -92,7 +92,7 @@ func (s *Scene) alteration() func(*can.Frame) {
 	}
 }
 
-// signalChange sets a signal to an extreme or to anything, shifts it, makes it drift, or freezes it.
+// signalChange sets a signal to an extreme or to anything, shifts it, makes it drift, turns it to noise, or freezes it.
 func (s *Scene) signalChange(signal *profile.Signal, how int) func(*can.Frame) {
 	size := float64(signal.High-signal.Low) * (0.15 + s.Random.Float64()) * float64(1-2*s.Random.IntN(2))
 	value, frozen := s.Random.Uint32(), false
@@ -107,6 +107,8 @@ func (s *Scene) signalChange(signal *profile.Signal, how int) func(*can.Frame) {
 			now += uint32(int32(size))
 		case 3:
 			now += uint32(int32(size * math.Min(float64(frame.Time-s.From)/float64(2*time.Second), 1)))
+		case 4:
+			now = s.Random.Uint32()
 		default:
 			if !frozen {
 				value, frozen = now, true

@@ -70,7 +70,7 @@ func (s *Scene) events() []can.Frame {
 	}
 	repeats, spacing := 1+2*s.Random.IntN(2), min(s.between(10*ms, 50*ms), s.Target.Period/2)
 	flags := s.someFlags(1 + s.Random.IntN(1+s.Random.IntN(12)))
-	changes := s.ticksFrom(s.From, s.between(150*ms, 6*time.Second), 0.7)
+	changes := s.ticksFrom(s.From, s.between(400*ms, 6*time.Second), 0.7)
 	var times []int64
 	for _, at := range changes {
 		for i := range repeats {
@@ -89,7 +89,7 @@ func (s *Scene) rateChange() []can.Frame {
 	if s.Target.Period < 45*ms {
 		return s.restart()
 	}
-	factor := []time.Duration{2, 4, 5, 10}[s.Random.IntN(4)]
+	factor := min([]time.Duration{2, 4, 5, 10}[s.Random.IntN(4)], s.Target.Period/(18*ms))
 	flags := s.someFlags(s.Random.IntN(3))
 	var times []int64
 	for _, frame := range s.genuine() {

@@ -22,11 +22,11 @@ var stillCosts = [17]float32{11: 1.5, 12: 1.7, 13: 2, 14: 2.4, 15: 3, 16: 4}
 
 // signalLapse is the worst that a frame's signals did.
 type signalLapse struct {
-	freeze, stall, apart, leap float32
-	frozen, witnesses          int
-	apartFor                   time.Duration
-	signal, partner            int32
-	value, expected            int32
+	freeze, stall, apart, leap, erratic float32
+	frozen, witnesses                   int
+	apartFor                            time.Duration
+	signal, partner                     int32
+	value, expected                     int32
 }
 
 // judgeSignals reports whether a signal of the page has frozen or left its
@@ -46,13 +46,25 @@ func (t *Tracker) judgeSignals(lapse *signalLapse, m *profile.Message, page int,
 		if state.Still > 0 && stillCosts[bits.OnesCount16(state.Moves)] > 0 {
 			t.judgeStandstill(lapse, i, m.Period)
 		}
+		if state.Pace > 0 && erratic(known, state) {
+			lapse.erratic = float32(state.Pace) / float32(known.Step+1)
+			lapse.blame(i, -1, 0, t.valueOf(i), known.Value(t.words[state.Word].Values[before]))
+		}
 		if len(known.Links) > 0 {
 			t.judgeParting(lapse, i)
 		}
 	}
 	// A signal or two that stop are a pedal held steady, or a limit reached. A whole busy message that stops is not.
-	return lapse.freeze > 1 && !anyMoved && (lapse.frozen > 2 || lapse.frozen == 2 && lapse.leap > 0) || lapse.stall > 1 ||
+	return lapse.freeze > 1 && !anyMoved && (lapse.frozen > 2 || lapse.frozen == 2 && lapse.leap > 0) || lapse.erratic > 0 || lapse.stall > 1 ||
 		lapse.apart > 1 && (lapse.leap > 0 || lapse.apartFor >= leastStandstill)
+}
+
+// erratic reports whether a smooth signal has turned to noise. Its pace can only
+// double with each frame, so one jump does not get it this far. A count that
+// wraps may just be running faster.
+func erratic(known *profile.Signal, s *signal) bool {
+	wraps := uint32(known.High-known.Low) > known.Max()-known.Max()/16
+	return s.Still == 0 && s.Pace > 24*(known.Step+1) && uint32(s.Pace) > known.Max()/8 && !wraps
 }
 
 // resting reports whether a value is one that signals stay at: off, invalid, or the commonest.
@@ -184,10 +196,11 @@ func (l *signalLapse) blame(index, partner int32, leap float32, value, expected 
 }
 
 func (l *signalLapse) describe(d *Deviation, e *Evidence) {
-	if l.frozen == 0 && l.stall == 0 && l.apart == 0 {
+	if l.frozen == 0 && l.stall == 0 && l.apart == 0 && l.erratic == 0 {
 		return
 	}
 	d[Freeze], d[FrozenSignals], d[Stall], d[Leap] = l.freeze, float32(l.frozen), l.stall, l.leap
+	d[Erratic] = l.erratic
 	d[Apart], d[ApartFor], d[Witnesses] = l.apart, milliseconds(l.apartFor), float32(l.witnesses)
 	e.Signal, e.Partner, e.Value, e.Expected = l.signal, l.partner, l.value, l.expected
 }

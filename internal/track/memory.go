@@ -172,6 +172,10 @@ func (t *Tracker) hasTelltale(m *profile.Message, page int) bool {
 
 // resemblesForgery looks for the very payload that a forger keeps repeating or, if it varies, for its marks.
 func (t *Tracker) resemblesForgery(m *profile.Message, s *stream, c *candidate) bool {
+	// Extras that differ only in noise have no marks of their own.
+	if s.RivalSurprise < flagCost/2 || t.Now-s.Extras.At > aftermath {
+		return false
+	}
 	if digest(c) == s.Forged {
 		return !t.samePayload(m, c, last)
 	}

@@ -128,9 +128,10 @@ func (s *stranger) hear(frame *can.Frame, now, gap time.Duration) {
 // considerSettling accepts a stranger that behaves like an ECU which training did not hear.
 func (t *Tracker) considerSettling(s *stranger) {
 	if t.Now-s.Born < 2*startingTime || s.Frames <= settlingFrames {
+		// IDs that all outrank the vehicle's own are a flood, not an ECU.
 		cohort := int(t.Wakings.at(t.Now, 2*busFade) + 0.5)
 		for i := range t.strangers {
-			if other := &t.strangers[i]; other != s && other.Frames >= 2 && other.Churn < 0.35 && (other.Born-s.Born).Abs() < startingTime {
+			if other := &t.strangers[i]; other != s && other.Frames >= 2 && other.Churn < 0.35 && other.Field > t.index.strongest && (other.Born-s.Born).Abs() < startingTime {
 				cohort++
 			}
 		}

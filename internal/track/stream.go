@@ -99,7 +99,9 @@ func (t *Tracker) follow(m *profile.Message, s *stream, frame *can.Frame) bool {
 	if (int32(s.Pending) >= c.slot.turns && t.contradicts(m, s, &c)) || (s.Period < s.Nominal && t.zigzags(m, s, &c)) {
 		t.contest(m, s)
 	}
-	s.Cost = cost
+	if s.Cost = cost; s.Pending > 0 && c.slot.turns > 1 && contested {
+		c.slot.delay = c.slot.error // the missed turns went to rejected frames, so none is still to come
+	}
 	s.advance(t.Now, &c.slot)
 	return t.trust(m, s, &c, s.Extras.Count > 0 && t.disputes(m, s, &c, contested))
 }

@@ -179,6 +179,9 @@ func (a *actor) set(s *stage, class can.Class, random *rand.Rand) *inject.Scene 
 	scene := &inject.Scene{Bus: s.bus, Traffic: a.traffic, Target: target, BitTime: s.bitTime, Random: random}
 	scene.From = first + (last-first)/12 + random.Int64N((last-first)/2)
 	scene.To = last - (last-scene.From)/8
+	if (class == can.Flooding || class == can.Fuzzing) && random.IntN(10) == 0 {
+		scene.From = first // a log may start in the midst of it
+	}
 	if class == can.Flooding {
 		scene.To = min(scene.To, scene.From+int64(400*time.Millisecond))
 	}

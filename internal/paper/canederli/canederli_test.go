@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/canward/canward/can"
+	"github.com/canward/canward/internal/kernel"
 	"github.com/canward/canward/internal/learn"
 )
 
@@ -176,6 +177,9 @@ func TestSeedsRepeatAndDiffer(t *testing.T) {
 }
 
 func TestCorrectedOnlineTrainingFacesItsOwnAPGD(t *testing.T) {
+	if kernel.Active == kernel.Plain {
+		t.Skip("skipped: without vector instructions the 67-step LSTM takes minutes")
+	}
 	summary := run(t, smallVehicles(t, 50, "sonata"), Options{Corrected: true, Epochs: 10}).Summarize()
 	f1 := func(table, attack string) float64 {
 		row, _ := summary.Row(Cell{table, "dnn", White, "sonata", attack, 0.3})

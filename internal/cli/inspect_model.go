@@ -108,7 +108,7 @@ func describeSignal(bus *profile.Bus, signal profile.Signal) string {
 			partners = append(partners, bus.Messages[partner].Key.String())
 		}
 	}
-	text := fmt.Sprintf("%d to %d, in steps up to %.0f", signal.Low, signal.High, signal.Step)
+	text := fmt.Sprintf("%d to %d, in steps up to %d", signal.Low, signal.High, signal.Step)
 	if slices.Sort(partners); len(partners) > 0 {
 		text += "; moves with " + strings.Join(slices.Compact(partners), ", ")
 	}

@@ -88,6 +88,11 @@ func (c *profileCounts) add(bus *profile.Bus) {
 }
 
 func (a *app) printCard(r cardRecord) {
+	a.Printf("%s\n", a.Bold(r.Model))
+	a.Table(cardTable(r))
+}
+
+func cardTable(r cardRecord) *console.Table {
 	found, table := r.Found, console.NewTable("", "")
 	table.Add("learned from", fmt.Sprintf("%s in %s: %s", console.Plural(r.Frames, "frame"), console.Duration(time.Duration(r.Seconds*1e9)), strings.Join(r.Captures, ", ")))
 	table.Add("messages", fmt.Sprintf("%s on %s, %d of them periodic", console.Plural(found.IDs, "ID"), strings.Join(r.Buses, ", "), found.Periodic))
@@ -108,8 +113,7 @@ func (a *app) printCard(r cardRecord) {
 	for _, note := range r.Notes {
 		table.Add("note", note)
 	}
-	a.Printf("%s\n", a.Bold(r.Model))
-	a.Table(table)
+	return table
 }
 
 func leadingFeatures(importance map[string]float64) string {

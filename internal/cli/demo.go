@@ -50,15 +50,16 @@ func (c *demoCommand) run(ctx context.Context) error {
 	c.tell("\nThese attacks are spliced into another drive.")
 	c.printAttacks(attacked.Attacks)
 	c.tell("\nFind them, in a log that has no labels.")
-	if err := c.perform(ctx, "detect", "-m", model, c.path(demo.Suspect)); err != nil {
+	if err := c.perform(ctx, "detect", "-m", model, c.path(demo.Suspect), "--report", c.path(demo.Report)); err != nil {
 		return err
 	}
 	c.tell("\nScore that against the labels.")
-	evaluate := []string{"evaluate", "-m", model, c.path(demo.Labelled)}
+	evaluate := []string{"evaluate", "-m", model, c.path(demo.Labelled), "--report", c.path(demo.Scores)}
 	if err := c.perform(ctx, append(evaluate, silenceFlags(attacked.Attacks, attacked.Frames)...)...); err != nil {
 		return err
 	}
-	c.tell("\nThe files are in %s. Try next:\n  canward detect -m %s %s\n  canward inspect %s", c.folder, model, c.path(demo.Quiet), model)
+	c.tell("\nOpen %s in a browser to see the attacks, and %s for the scores.", c.path(demo.Report), c.path(demo.Scores))
+	c.tell("The files are in %s. Try next:\n  canward detect -m %s %s\n  canward inspect %s", c.folder, model, c.path(demo.Quiet), model)
 	return nil
 }
 

@@ -15,6 +15,7 @@ import (
 	"github.com/canward/canward/internal/console"
 	"github.com/canward/canward/internal/detect"
 	"github.com/canward/canward/internal/model"
+	"github.com/canward/canward/internal/report"
 	"github.com/canward/canward/internal/scan"
 )
 
@@ -25,11 +26,13 @@ type detectCommand struct {
 	input        *capture.Options
 	detector     *detectorFlags
 	extract      *extractFlags
+	report       *reportFlag
 	verdictsPath string
 	failOnAlert  bool
 
-	model  *model.Model
-	alerts int
+	model    *model.Model
+	findings *report.Findings // nil without --report
+	alerts   int
 }
 
 func newDetectCommand(a *app) *cobra.Command {
@@ -43,6 +46,7 @@ capture's clock, its class, its IDs, and why it is thought an attack.
 
 Traffic that cannot be checked, such as another vehicle's, is an error.`,
 		Example: `  canward detect -m car.model suspect.log
+  canward detect -m car.model suspect.log --report report.html
   canward detect -m car.model suspect.log@60-120 --json
   canward detect -m car.model suspect.log --extract evidence --extract-format pcapng
   canward detect -m car.model bench-run.asc --fail-on-alert
@@ -51,6 +55,7 @@ Traffic that cannot be checked, such as another vehicle's, is an error.`,
 		RunE: func(cmd *cobra.Command, specs []string) error { return c.run(cmd.Context(), specs) },
 	}
 	c.input, c.detector, c.extract = a.captureFlags(cmd), addDetectorFlags(cmd), addExtractFlags(cmd)
+	c.report = addReportFlag(cmd)
 	cmd.Flags().StringVar(&c.verdictsPath, "verdicts", "", "write a class name for each data or remote frame to this `file`")
 	cmd.Flags().BoolVar(&c.failOnAlert, "fail-on-alert", false, "exit with status 3 if there is an alert")
 	_ = cmd.MarkFlagRequired("model")
@@ -64,6 +69,13 @@ func (c *detectCommand) run(ctx context.Context, specs []string) (err error) {
 	if c.model, err = model.Load(c.detector.modelPath); err != nil {
 		return err
 	}
+	if err := c.report.open(append([]string{c.detector.modelPath, c.verdictsPath}, specs...)...); err != nil {
+		return err
+	}
+	defer c.report.discard()
+	if c.report.wanted() {
+		c.findings = report.NewFindings(c.model)
+	}
 	if c.verdictsPath == "" {
 		err = c.checkAll(ctx, specs)
 	} else {
@@ -71,6 +83,9 @@ func (c *detectCommand) run(ctx context.Context, specs []string) (err error) {
 			w := bufio.NewWriterSize(file, 1<<18)
 			return cmp.Or(c.checkAll(ctx, specs, scan.WritingVerdicts(w)), w.Flush())
 		})
+	}
+	if err == nil {
+		err = c.report.write(ctx, "detection report", specs, c.reportBlocks)
 	}
 	if err == nil && c.failOnAlert && c.alerts > 0 {
 		return errAlert
@@ -98,6 +113,9 @@ func (c *detectCommand) check(ctx context.Context, spec string, observers []scan
 		return err
 	}
 	printing := scan.Observer{Alert: func(alert detect.Alert) error { c.print(spec, alert); return nil }}
+	if c.findings != nil {
+		observers = append(slices.Clip(observers), c.findings.Follow(reader.Info))
+	}
 	s, err := c.scan(ctx, c.model, c.detector.sensitivity, reader, append(observers, printing, extracting)...)
 	if err != nil {
 		return err

@@ -9,6 +9,7 @@ import (
 	"github.com/canward/canward/can"
 	"github.com/canward/canward/capture"
 	"github.com/canward/canward/internal/model"
+	"github.com/canward/canward/internal/report/page"
 	"github.com/canward/canward/internal/scan"
 	"github.com/canward/canward/internal/score"
 )
@@ -19,11 +20,13 @@ type evaluateCommand struct {
 	*app
 	input        *capture.Options
 	detector     *detectorFlags
+	report       *reportFlag
 	verdictsPath string
 	silences     []string
 
 	model    *model.Model      // or
 	verdicts *scan.VerdictFile // another detector's
+	warnings []page.Block
 }
 
 func newEvaluateCommand(a *app) *cobra.Command {
@@ -38,13 +41,14 @@ detect and false alarms, then each class and the confusion matrix.
 Score other traffic than the model learned from. A capture without labels counts
 as attack-free.`,
 		Example: `  canward evaluate -m car.model attacked.csv
+  canward evaluate -m car.model attacked.csv --report scores.html
   canward evaluate -m car.model drive.log@90- --json
   canward evaluate -m car.model suppressed.log --silence 12.5-20
   canward evaluate --verdicts theirs.txt attacked.csv`,
 		Args: needs("CAPTURE..."),
 		RunE: func(cmd *cobra.Command, specs []string) error { return c.run(cmd.Context(), specs) },
 	}
-	c.input, c.detector = a.captureFlags(cmd), addDetectorFlags(cmd)
+	c.input, c.detector, c.report = a.captureFlags(cmd), addDetectorFlags(cmd), addReportFlag(cmd)
 	cmd.Flags().StringVar(&c.verdictsPath, "verdicts", "", "score another detector's `file`: a class name for each data or remote frame")
 	cmd.Flags().StringSliceVar(&c.silences, "silence", nil, "seconds `A-B`, from the first frame, in which an attack removed frames (repeatable)")
 	cmd.MarkFlagsOneRequired("model", "verdicts")
@@ -57,6 +61,10 @@ func (c *evaluateCommand) run(ctx context.Context, specs []string) error {
 	if err != nil {
 		return err
 	}
+	if err := c.report.open(append([]string{c.detector.modelPath, c.verdictsPath}, specs...)...); err != nil {
+		return err
+	}
+	defer c.report.discard()
 	if c.verdictsPath != "" {
 		file, err := os.Open(c.verdictsPath)
 		if err != nil {
@@ -83,7 +91,7 @@ func (c *evaluateCommand) run(ctx context.Context, specs []string) error {
 		}
 	}
 	c.print(specs, results)
-	return nil
+	return c.report.write(ctx, "evaluation report", specs, func() []page.Block { return c.reportBlocks(specs, results) })
 }
 
 func (c *evaluateCommand) scoreOptions(captures int) (score.Options, error) {
@@ -116,12 +124,17 @@ func (c *evaluateCommand) score(ctx context.Context, spec string, scorer *score.
 		return err
 	}
 	if !reader.Info().Labelled {
-		c.Warn(spec + ": it has no labels, so every frame counts as normal")
+		c.warn(spec + ": it has no labels, so every frame counts as normal")
 	}
 	if !reader.Info().Timed {
-		c.Warn(spec + ": it has no timestamps, so only the scores of frames mean anything")
+		c.warn(spec + ": it has no timestamps, so only the scores of frames mean anything")
 	}
 	return nil
+}
+
+func (c *evaluateCommand) warn(message string) {
+	c.Warn(message)
+	c.warnings = append(c.warnings, page.Warning(message))
 }
 
 func (c *evaluateCommand) print(specs []string, results []score.Result) {

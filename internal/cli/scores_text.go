@@ -10,8 +10,15 @@ import (
 	"github.com/canward/canward/internal/score"
 )
 
-// printScores writes a row for each capture, and one for all of them.
 func (a *app) printScores(names []string, results []score.Result) {
+	a.Table(scoresTable(names, results))
+	if all := score.Summarize(results...); len(results) > 1 && all.Episodes > 0 {
+		a.Printf("F1 is the mean over captures with attack frames. Mean episode recall: %.3f\n", all.EpisodeRecall)
+	}
+}
+
+// scoresTable has a row for each capture, and one for all of them.
+func scoresTable(names []string, results []score.Result) *console.Table {
 	table := console.NewTable("capture", ">frames", ">attack frames", ">F1", ">episodes caught", ">time to detect", ">false alarms", ">in")
 	add := func(name string, s score.Summary) {
 		delay := "-"
@@ -24,30 +31,30 @@ func (a *app) printScores(names []string, results []score.Result) {
 	for i, result := range results {
 		add(names[i], score.Summarize(result))
 	}
-	all := score.Summarize(results...)
 	if len(results) > 1 {
-		add("all", all)
+		add("all", score.Summarize(results...))
 	}
-	a.Table(table)
-	if len(results) > 1 && all.Episodes > 0 {
-		a.Printf("F1 is the mean over captures with attack frames. Mean episode recall: %.3f\n", all.EpisodeRecall)
+	return table
+}
+
+func classesTable(frames score.Frames) *console.Table {
+	table := console.NewTable("class", ">frames", ">verdicts", ">precision", ">recall", ">F1", ">ROC-AUC")
+	add := func(name string, f score.Figures) {
+		table.Add(name, console.Count(f.Frames), console.Count(f.Flagged), f.Precision, f.Recall, f.F1, orDash(f.AUC))
 	}
+	for _, class := range classesIn(frames) {
+		add(class.String(), frames.Class(class))
+	}
+	add("any attack", frames.Attack())
+	return table
 }
 
 // printClasses writes the figures of each class that occurs, and the confusion matrix.
 func (a *app) printClasses(frames score.Frames) {
-	classes := classesIn(frames)
-	figures := console.NewTable("class", ">frames", ">verdicts", ">precision", ">recall", ">F1", ">ROC-AUC")
-	add := func(name string, f score.Figures) {
-		figures.Add(name, console.Count(f.Frames), console.Count(f.Flagged), f.Precision, f.Recall, f.F1, orDash(f.AUC))
-	}
-	headings := []string{`label \ verdict`}
+	classes, headings := classesIn(frames), []string{`label \ verdict`}
 	for _, class := range classes {
-		add(class.String(), frames.Class(class))
 		headings = append(headings, ">"+class.String())
 	}
-	add("any attack", frames.Attack())
-
 	confusion := console.NewTable(headings...)
 	for _, label := range classes {
 		row := []any{label}
@@ -58,7 +65,7 @@ func (a *app) printClasses(frames score.Frames) {
 			confusion.Add(row...)
 		}
 	}
-	for _, table := range []*console.Table{figures, confusion} {
+	for _, table := range []*console.Table{classesTable(frames), confusion} {
 		a.Printf("\n")
 		a.Table(table)
 	}

@@ -38,6 +38,9 @@ func (t *Table) Add(cells ...any) {
 	t.rows = append(t.rows, row)
 }
 
+// Cells returns the table's text, headings first, and which columns align to the right.
+func (t *Table) Cells() (rows [][]string, rightAligned []bool) { return t.rows, t.rightAligned }
+
 // Table writes a table as a result.
 func (c *Console) Table(t *Table) {
 	widths := make([]int, len(t.rightAligned))

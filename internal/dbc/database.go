@@ -5,7 +5,11 @@
 // part of the model format. No method panics, whatever the fields hold.
 package dbc
 
-import "time"
+import (
+	"encoding/binary"
+	"math/bits"
+	"time"
+)
 
 // Database holds a DBC file's messages, in the file's order.
 type Database struct {
@@ -78,4 +82,21 @@ func (m *Message) Present(s *Signal, payload []byte) bool {
 		s = parent
 	}
 	return false
+}
+
+// SignalOver returns the signal in a payload that covers more than half of some bits
+// of one 8-byte word, whose first byte is the mask's lowest. It may be nil, as m may.
+func (m *Message) SignalOver(word uint8, mask uint64, payload []byte) (best *Signal) {
+	if m == nil {
+		return nil
+	}
+	most := bits.OnesCount64(mask) / 2
+	for i := range m.Signals {
+		signal := &m.Signals[i]
+		covered := signal.Mask()
+		if shared := bits.OnesCount64(binary.LittleEndian.Uint64(covered[word%8*8:]) & mask); shared > most && m.Present(signal, payload) {
+			best, most = signal, shared
+		}
+	}
+	return best
 }

@@ -28,6 +28,7 @@ const (
 	Database = "car.dbc"
 	Model    = "car.model"
 	Report   = "report.html"
+	Scores   = "scores.html"
 	note     = "SIMULATED.txt"
 )
 
@@ -45,6 +46,8 @@ The car is simulated.
 ` + Suspect + `   that drive with attacks in it
 ` + Labelled + `  the same with labels, to score a detector on
 ` + Database + `       the car's messages and signals
+` + Report + `   the attacks that were found, for a browser
+` + Scores + `   how well they were found
 `
 
 // Attacked is the drive that was attacked.

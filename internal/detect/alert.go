@@ -8,6 +8,8 @@ import (
 	"slices"
 
 	"github.com/canward/canward/can"
+	"github.com/canward/canward/internal/payload"
+	"github.com/canward/canward/internal/track"
 )
 
 // Alert is one attack.
@@ -21,6 +23,15 @@ type Alert struct {
 	Frames     int       // flagged
 	Score      float32   // the highest of its frames'
 	Reason     string
+	Clue       Clue `json:"-" cbor:"-"`
+}
+
+// Clue is the part of the traffic that an alert's reason is about, for a chart of it.
+type Clue struct {
+	Key   can.Key
+	Field payload.Field // a signal, a counter or a byte; of no width if the reason names none
+	// Signal and Partner index the bus's signals: the one at fault, and the one that it was held against. Either may be -1.
+	Signal, Partner int32
 }
 
 // Record is an alert as the command line prints it in JSON. Embed it to add fields.
@@ -42,13 +53,13 @@ func (a *Alert) Record() Record {
 		ids[i] = key.String()
 	}
 	return Record{
-		Start: seconds(a.Start), End: seconds(a.End), Class: a.Class, Bus: a.Bus, IDs: ids,
+		Start: Seconds(a.Start), End: Seconds(a.End), Class: a.Class, Bus: a.Bus, IDs: ids,
 		Frames: a.Frames, Score: math.Round(float64(a.Score)*1e4) / 1e4, Reason: a.Reason,
 	}
 }
 
-// seconds is exact to the microsecond, which a float64 of Unix time barely is.
-func seconds(nanoseconds int64) json.Number {
+// Seconds writes a time as logs do. It is exact to the microsecond, which a float64 of Unix time barely is.
+func Seconds(nanoseconds int64) json.Number {
 	micros, sign := nanoseconds/1000, ""
 	if micros < 0 {
 		micros, sign = -micros, "-"
@@ -70,6 +81,24 @@ func (d *Detector) report(w *watch, kind kind, open bool) {
 	for _, s := range suspects {
 		alert.IDs = append(alert.IDs, s.Key)
 	}
-	alert.Reason = explainer{t, w.bus, d.model.Database, alert.IDs}.reason(kind)
+	x := explainer{t, w.bus, d.model.Database, alert.IDs}
+	alert.Reason, alert.Clue = x.reason(kind), x.clue()
 	d.options.OnAlert(alert)
+}
+
+func (x explainer) clue() Clue {
+	e := &x.Exhibit
+	clue, m := Clue{Key: e.Key, Signal: -1, Partner: -1}, x.bus.Find(e.Key)
+	switch {
+	case e.Frames == 0 && len(x.ids) > 0:
+		clue.Key = x.ids[0]
+	case m == nil:
+	case x.signalFact() != "":
+		clue.Field, clue.Signal, clue.Partner = x.bus.Signals[e.Evidence.Signal].Field, e.Evidence.Signal, e.Evidence.Partner
+	case e.Deviation[track.Flips] > 0:
+		clue.Field = payload.Field{Word: e.Evidence.Byte / 8, Shift: e.Evidence.Byte % 8 * 8, Width: 8}
+	case len(m.Counters) > 0 && e.Deviation[track.Stuck]+e.Deviation[track.Miscounts] > 0:
+		clue.Field = m.Counters[0].Field
+	}
+	return clue
 }

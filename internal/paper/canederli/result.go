@@ -28,7 +28,11 @@ type Score struct {
 	paper.Row
 	Accuracy float64
 	Repeat   int
+	Source   Subject // the net that the attack was made on
 }
+
+// Subject is one architecture on one vehicle.
+type Subject struct{ Vehicle, Learner string }
 
 // Cell picks the scores that one figure is the mean of. An empty Vehicle, Attack
 // or Epsilon takes them all, but for the checks that go beyond the paper.

@@ -156,24 +156,24 @@ func scoreAll(ctx context.Context, subjects []*subject, repeat int) []Score {
 	scores := make([][]Score, len(subjects)*len(Tables))
 	learn.Each(len(scores), func(i int) {
 		target, t := subjects[i/len(Tables)], i%len(Tables)
-		add := func(scenario string, set attackSet) {
+		add := func(scenario string, source *subject, set attackSet) {
 			if ctx.Err() != nil {
 				return
 			}
 			predicted := learn.Decide(learn.PredictAll(target.nets[t], set.rows.X), classes)
 			confusion := metric.Compare(set.rows.Y, predicted, classes)
-			scores[i] = append(scores[i], Score{Repeat: repeat, Accuracy: confusion.Accuracy(), Row: paper.Row{
+			scores[i] = append(scores[i], Score{Repeat: repeat, Source: Subject{source.vehicle, string(source.kind)}, Accuracy: confusion.Accuracy(), Row: paper.Row{
 				Table: Tables[t], Learner: string(target.kind), Scenario: scenario, F1: confusion.MacroF1(),
 				Vehicle: target.vehicle, Attack: set.attack, Epsilon: set.epsilon,
 			}})
 		}
-		add(Clean, attackSet{rows: target.test})
+		add(Clean, target, attackSet{rows: target.test})
 		for _, source := range subjects {
 			for _, set := range source.sets[t] {
 				if set.attack != ClampOnly {
-					add(scenario(source, target), set)
+					add(scenario(source, target), source, set)
 				} else if source == target {
-					add(Clean, set)
+					add(Clean, source, set)
 				}
 			}
 		}

@@ -1,0 +1,112 @@
+package digest
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/canward/canward/can"
+)
+
+const (
+	// An alert on more IDs than this is marked on its first, and under Others.
+	idsMarked = 4
+	lanesKept = 256
+	marksKept = 256 // in a lane
+)
+
+// Lanes is when each ID had alerts.
+type Lanes struct {
+	byID   map[can.Key]*Lane
+	others Lane
+	noID   Lane
+}
+
+// Lane is the alerts of one ID, or of one of the two groups.
+type Lane struct {
+	Key   can.Key
+	Marks []Mark
+	leads int // alerts in which it was the most affected
+}
+
+// Mark is an alert, or several that lie too close to be drawn apart.
+type Mark struct {
+	From, To time.Duration
+	Class    can.Class // can.Attack if they differ
+	Number   int       // of the first
+	Alerts   int
+	Lead     bool // the ID was the most affected in one of them
+}
+
+func (l *Lanes) add(alert *Alert, length time.Duration) {
+	mark := Mark{From: alert.From, To: alert.To, Class: alert.Class, Number: alert.Number, Alerts: 1, Lead: true}
+	if len(alert.IDs) == 0 {
+		l.noID.add(mark, length)
+		return
+	}
+	l.of(alert.IDs[0]).add(mark, length)
+	if mark.Lead = false; len(alert.IDs) > idsMarked {
+		l.others.add(mark, length)
+		return
+	}
+	for _, key := range alert.IDs[1:] {
+		l.of(key).add(mark, length)
+	}
+}
+
+func (l *Lanes) of(key can.Key) *Lane {
+	if l.byID == nil {
+		l.byID = map[can.Key]*Lane{}
+	}
+	if l.byID[key] == nil && len(l.byID) < lanesKept {
+		l.byID[key] = &Lane{Key: key}
+	}
+	return cmp.Or(l.byID[key], &l.others)
+}
+
+func (l *Lane) add(mark Mark, length time.Duration) {
+	if mark.Lead {
+		l.leads++
+	}
+	if l.Marks = append(l.Marks, mark); len(l.Marks) > marksKept {
+		l.crowd(length, marksKept/2)
+	}
+}
+
+// crowd joins neighbouring marks, if there are more than a number, until there are not.
+func (l *Lane) crowd(length time.Duration, most int) {
+	slices.SortStableFunc(l.Marks, func(a, b Mark) int { return cmp.Compare(a.From, b.From) })
+	for gap := length/marksKept/4 + 1; len(l.Marks) > most; gap *= 2 {
+		joined := l.Marks[:1]
+		for _, next := range l.Marks[1:] {
+			last := &joined[len(joined)-1]
+			if next.From-last.To > gap {
+				joined = append(joined, next)
+				continue
+			}
+			last.To, last.Alerts, last.Lead = max(last.To, next.To), last.Alerts+next.Alerts, last.Lead || next.Lead
+			if last.Class != next.Class {
+				last.Class = can.Attack
+			}
+		}
+		l.Marks = joined
+	}
+}
+
+// Top returns, in order of ID, the lanes of the IDs that led the most alerts.
+// Then come the marks of all other IDs, and those of the alerts that name none.
+func (l *Lanes) Top(count int, length time.Duration) (top []*Lane, others, noID []Mark) {
+	top = slices.SortedFunc(maps.Values(l.byID), func(a, b *Lane) int {
+		return cmp.Or(cmp.Compare(b.leads, a.leads), cmp.Compare(len(b.Marks), len(a.Marks)), cmp.Compare(a.Key, b.Key))
+	})
+	count = min(count, len(top))
+	rest := Lane{Marks: slices.Clone(l.others.Marks)}
+	for _, lane := range top[count:] {
+		rest.Marks = append(rest.Marks, lane.Marks...)
+	}
+	rest.crowd(length, marksKept)
+	top = top[:count]
+	slices.SortFunc(top, func(a, b *Lane) int { return cmp.Compare(a.Key, b.Key) })
+	return top, rest.Marks, l.noID.Marks
+}

@@ -1,0 +1,69 @@
+package digest
+
+import (
+	"time"
+
+	"github.com/canward/canward/internal/metric"
+)
+
+const (
+	loadBins   = 512
+	finestBins = 27 // 2²⁷ ns is about 134 ms, which evens out most messages' rhythms
+)
+
+// Counts is a number of frames for each bin of a Load.
+type Counts [loadBins]int64
+
+// Load counts frames over time. When its bins run out, it joins them in pairs.
+type Load struct {
+	Buses     []Counts
+	Suspect   Counts // flagged and error frames, on any bus
+	doublings uint8
+}
+
+// Bin returns the width of a bin.
+func (l *Load) Bin() time.Duration { return 1 << (finestBins + l.doublings) }
+
+func (l *Load) add(at time.Duration, bus uint8, suspect bool) {
+	bin := at >> (finestBins + l.doublings)
+	if bin >= loadBins || int(bus) >= len(l.Buses) {
+		bin = l.grow(at, bus)
+	}
+	l.Buses[bus][bin]++
+	if suspect {
+		l.Suspect[bin]++
+	}
+}
+
+func (l *Load) grow(at time.Duration, bus uint8) (bin time.Duration) {
+	for int(bus) >= len(l.Buses) {
+		l.Buses = append(l.Buses, Counts{})
+	}
+	for ; at/l.Bin() >= loadBins; l.doublings++ {
+		l.Suspect.halve()
+		for i := range l.Buses {
+			l.Buses[i].halve()
+		}
+	}
+	return at / l.Bin()
+}
+
+func (c *Counts) halve() {
+	for i := range loadBins / 2 {
+		c[i] = c[2*i] + c[2*i+1]
+	}
+	clear(c[loadBins/2:])
+}
+
+// Rates returns frames a second by seconds, up to a length. What is left over joins the last whole bin.
+func (l *Load) Rates(counts *Counts, length time.Duration) (rates []metric.Point) {
+	bin, whole := l.Bin(), max(int(length/l.Bin()), 1)
+	for i, frames := range counts[:whole] {
+		from, width := time.Duration(i)*bin, bin
+		if i == whole-1 {
+			frames, width = frames+counts[whole], max(length-from, time.Millisecond)
+		}
+		rates = append(rates, metric.Point{X: (from + width/2).Seconds(), Y: float64(frames) / width.Seconds()})
+	}
+	return rates
+}

@@ -1,0 +1,95 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/canward/canward/can"
+	"github.com/canward/canward/internal/console"
+	"github.com/canward/canward/internal/detect"
+	"github.com/canward/canward/internal/report/digest"
+	"github.com/canward/canward/internal/report/page"
+)
+
+const (
+	listedBefore = 5
+	listedFrames = 14
+)
+
+// listing shows the frames around the alert's start: its ID's if that is known and stands for it, else all.
+func (e *evidence) listing() page.Table {
+	table := page.Table{Title: "Frames on " + e.alert.Bus, Fixed: true, Columns: []page.Column{
+		{Heading: "time in the log"}, {Heading: "gap", Right: true}, {Heading: "ID"}, {Heading: "data", Wraps: true},
+	}}
+	frames := e.all
+	if e.message != nil && len(e.own) > 1 && !e.scattered() {
+		table.Title, frames = "Frames of "+e.name(e.alert.Clue.Key), e.own
+	}
+	if !e.info.Timed {
+		table.Columns = slices.Replace(table.Columns, 0, 2, page.Column{Heading: "place"})
+	}
+	first := max(e.onset(frames)-listedBefore, 0)
+	for i := first; i < min(first+listedFrames, len(frames)); i++ {
+		seen := &frames[i]
+		cells := []page.Cell{{Text: e.when(seen.At)}}
+		if e.info.Timed {
+			cells = []page.Cell{{Text: string(detect.Seconds(seen.Time))}, {}}
+			if i > 0 {
+				cells[1].Text = console.Duration(max(seen.At-frames[i-1].At, 0))
+			}
+		}
+		id := seen.Key().String()
+		if seen.Is(can.Error) {
+			id = "error"
+		}
+		cells = append(cells, page.Cell{Text: id}, page.Cell{Words: dataWords(seen, lastPassed(frames[:i], seen))})
+		table.Rows = append(table.Rows, page.Row{Cells: cells, Flagged: seen.Suspect()})
+		if seen.Suspect() {
+			table.Note = "Shaded frames were flagged. Bold bytes differ from the ID's last frame that passed."
+		}
+	}
+	return table
+}
+
+// onset returns the index of the alert's first flagged frame or, for a silence, of the first frame after it.
+func (e *evidence) onset(frames []digest.Seen) int {
+	index := slices.IndexFunc(frames, func(seen digest.Seen) bool {
+		if e.alert.Frames == 0 {
+			return seen.At > (e.alert.From+e.alert.To)/2
+		}
+		return seen.Suspect() && seen.At >= e.alert.From
+	})
+	if index < 0 {
+		return max(len(frames)-listedFrames+listedBefore, 0)
+	}
+	return index
+}
+
+// lastPassed returns the frame to hold a flagged one against, or nil.
+func lastPassed(earlier []digest.Seen, flagged *digest.Seen) *digest.Seen {
+	for i := len(earlier) - 1; i >= 0 && flagged.Verdict != can.Normal; i-- {
+		if seen := &earlier[i]; !seen.Suspect() && seen.Key() == flagged.Key() {
+			return seen
+		}
+	}
+	return nil
+}
+
+func dataWords(seen, passed *digest.Seen) (words []page.Word) {
+	if seen.Is(can.Remote) {
+		return []page.Word{{Text: "remote request"}}
+	}
+	for i, value := range seen.Payload() {
+		word := page.Word{Text: fmt.Sprintf("%02X ", value), Strong: passed != nil && (i >= int(passed.Len) || passed.Data[i] != value)}
+		if last := len(words) - 1; last >= 0 && words[last].Strong == word.Strong {
+			words[last].Text += word.Text
+		} else {
+			words = append(words, word)
+		}
+	}
+	if last := len(words) - 1; last >= 0 {
+		words[last].Text = strings.TrimSpace(words[last].Text)
+	}
+	return words
+}

@@ -11,6 +11,7 @@ import (
 	"github.com/canward/canward/internal/adversary"
 	"github.com/canward/canward/internal/adversary/audit"
 	"github.com/canward/canward/internal/console"
+	"github.com/canward/canward/internal/report/page"
 )
 
 // gradientSettings are the flags of the attacks on feature rows.
@@ -80,7 +81,7 @@ func (a *app) attackGradient(ctx context.Context, inputs attackInputs, options a
 		return named(err)
 	}
 	a.printAudit(report)
-	return nil
+	return inputs.writeReport(func() []page.Block { return auditBlocks(report) })
 }
 
 func (a *app) printAudit(report *audit.Report) {
@@ -95,6 +96,11 @@ func (a *app) printAudit(report *audit.Report) {
 	}
 	a.Printf("%s, %s of them attacks. Attacked %s on %s columns.\n\n",
 		console.Plural(report.Frames, "frame"), console.Count(report.AttackFrames), console.Plural(report.Rows, "row"), report.Scope)
+	a.Table(auditTable(report))
+	a.Printf("\nF1: every row is led away from its class. Evaded: attack frames that pass when led towards normal.\n")
+}
+
+func auditTable(report *audit.Report) *console.Table {
 	table := console.NewTable("scenario", "attack", ">ε", ">macro F1", ">frame F1", ">evaded")
 	for _, score := range report.Scores {
 		epsilon := ""
@@ -103,6 +109,5 @@ func (a *app) printAudit(report *audit.Report) {
 		}
 		table.Add(score.Scenario, score.Attack, epsilon, score.MacroF1, score.FrameF1, fmt.Sprintf("%.1f%%", 100*score.Evaded))
 	}
-	a.Table(table)
-	a.Printf("\nF1: every row is led away from its class. Evaded: attack frames that pass when led towards normal.\n")
+	return table
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/canward/canward/internal/adversary"
 	"github.com/canward/canward/internal/adversary/sendable"
 	"github.com/canward/canward/internal/console"
+	"github.com/canward/canward/internal/report/page"
 )
 
 // The flags that choose each kind of attack.
@@ -84,12 +85,14 @@ func (a *app) attackSendable(ctx context.Context, inputs attackInputs, s *sendab
 		if err := cmp.Or(writer.Write(evasive, reader.Buses()), ctx.Err()); err != nil {
 			return err
 		}
-		if err := writer.Close(); err != nil || s.output == "-" {
+		if err := writer.Close(); err != nil {
 			return err
 		}
 	}
-	a.printSendable(report)
-	return nil
+	if s.output != "-" {
+		a.printSendable(report)
+	}
+	return inputs.writeReport(func() []page.Block { return sendableBlocks(report) })
 }
 
 func (a *app) searchEvasions(ctx context.Context, reader *capture.Reader, inputs attackInputs, options sendable.Options) (*sendable.Report, []can.Frame, error) {
@@ -121,12 +124,26 @@ func (a *app) printSendable(report *sendable.Report) {
 		return
 	}
 	a.Printf("%s, %s box, up to %s each.\n\n", console.Plural(len(report.Episodes), "attack"), report.Scenario, console.Plural(report.Budget, "plan"))
+	a.Table(stepsTable(report))
+	a.Printf("\n")
+	a.Table(evasionsTable(report))
+	a.Printf("\n%s\n%s\n", stepsNote, evasionsNote)
+}
+
+const (
+	stepsNote    = "Budget 0 is the attacks as they were. Unseen: none of its frames was flagged. Silent: nor was any other."
+	evasionsNote = "Unnoticed: the highest rate, and the largest error in raw steps (and of the learned range), that stayed silent."
+)
+
+func stepsTable(report *sendable.Report) *console.Table {
 	steps := console.NewTable("kind", ">budget", ">frames", ">passed", ">episodes", ">unseen", ">silent")
 	for _, step := range report.Steps {
 		steps.Add(string(step.Kind), step.Budget, console.Count(step.Frames), fmt.Sprintf("%.1f%%", 100*step.PassedShare()), step.Episodes, step.Unseen, step.Silent)
 	}
-	a.Table(steps)
-	a.Printf("\n")
+	return steps
+}
+
+func evasionsTable(report *sendable.Report) *console.Table {
 	episodes := console.NewTable("start", ">length", "class", "kind", "target", ">passed", "result", ">unnoticed rate", ">unnoticed error", "tactic")
 	for _, e := range report.Episodes {
 		rate, signalError := "-", "-"
@@ -139,7 +156,5 @@ func (a *app) printSendable(report *sendable.Report) {
 		episodes.Add(fmt.Sprintf("%.3f", e.Start), console.Duration(time.Duration((e.End-e.Start)*float64(time.Second))), e.Class, string(e.Kind), e.Target,
 			console.Count(e.Passed)+"/"+console.Count(e.Frames), e.Result(), rate, signalError, e.Tactic)
 	}
-	a.Table(episodes)
-	a.Printf("\nBudget 0 is the attacks as they were. Unseen: none of its frames was flagged. Silent: nor was any other.\n" +
-		"Unnoticed: the highest rate, and the largest error in raw steps (and of the learned range), that stayed silent.\n")
+	return episodes
 }

@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"github.com/canward/canward/can"
+	"github.com/canward/canward/internal/adversary/audit"
+	"github.com/canward/canward/internal/adversary/sendable"
 	"github.com/canward/canward/internal/learn"
 	"github.com/canward/canward/internal/model"
 	"github.com/canward/canward/internal/report"
@@ -28,6 +30,23 @@ func (c *evaluateCommand) reportBlocks(specs []string, results []score.Result) [
 		return append(blocks, page.Heading{Text: "Detector"}, page.Text("The verdicts are from "+c.verdictsPath+"."))
 	}
 	return slices.Concat(modelWarnings(c.model), blocks, c.detector.reportBlocks(c.model))
+}
+
+func auditBlocks(r *audit.Report) []page.Block {
+	return append(report.Audit(r), page.TableOf("Every attack", auditTable(r)))
+}
+
+func sendableBlocks(r *sendable.Report) []page.Block {
+	evasions, steps := page.TableOf("Each attack at the full budget", evasionsTable(r)), page.TableOf("Each kind at each budget", stepsTable(r))
+	evasions.Note, steps.Note = evasionsNote, stepsNote
+	return append(report.Sendable(r), evasions, steps)
+}
+
+func attackedModelBlocks(path string, m *model.Model, surrogatePath string) []page.Block {
+	if surrogatePath == "" {
+		return modelBlocks(path, m)
+	}
+	return modelBlocks(path, m, [2]string{"surrogate", surrogatePath})
 }
 
 func (f *detectorFlags) reportBlocks(m *model.Model) []page.Block {

@@ -3,11 +3,13 @@ package cli
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/canward/canward/internal/console"
 	"github.com/canward/canward/internal/paper/canederli"
+	"github.com/canward/canward/internal/report/page"
 )
 
 func init() { register("reproduce", newCanederliCommand) }
@@ -23,11 +25,11 @@ attack them, defend them, and print Tables 1 to 5 beside the paper's values.
 Files in DIR and its subfolders are found by the vehicle (Sonata, Soul or KIA,
 Spark) and the attack (flooding, fuzzy, malfunction) in their names. By default
 the run does what the authors' code does, flaws included.`,
-		Example: `  canward reproduce canederli survival/
+		Example: `  canward reproduce canederli survival/ --report canederli.html
   canward reproduce canederli survival/ --corrected --seeds 3 --json`,
 		Args: needs("DIR"),
 	}
-	flags, reading := cmd.Flags(), a.captureFlags(cmd)
+	flags, reading, report := cmd.Flags(), a.captureFlags(cmd), addReportFlag(cmd)
 	flags.BoolVar(&options.Corrected, "corrected", false, "use scaled features, a split by time, and full-strength attacks on each net itself")
 	flags.BoolVar(&options.AllFeatures, "all-features", false, "with --corrected, attack and train on every feature, not the payload bits alone")
 	flags.IntVar(&options.Seeds, "seeds", 1, "repeat with this many seeds, for a mean and a spread")
@@ -43,6 +45,10 @@ the run does what the authors' code does, flaws included.`,
 		if err != nil {
 			return err
 		}
+		if err := report.open(); err != nil {
+			return err
+		}
+		defer report.discard()
 		progress := a.Progress("training and attacking " + console.Plural(len(vehicles)*len(canederli.Nets)*len(canederli.Tables)*options.Seeds, "net"))
 		options.Seed, options.Capture, options.Progress = a.seed, *reading, progress.Update
 		result, err := canederli.Run(cmd.Context(), vehicles, options)
@@ -51,7 +57,7 @@ the run does what the authors' code does, flaws included.`,
 			return err
 		}
 		a.printCanederli(result)
-		return nil
+		return report.write(cmd.Context(), "reproduction of CANEDERLI", args, func() []page.Block { return canederliBlocks(result) })
 	}
 	return cmd
 }
@@ -64,13 +70,29 @@ func (a *app) printCanederli(result *canederli.Result) {
 		}
 		return
 	}
-	a.Printf("CANEDERLI, %s protocol, %s\n", result.Protocol, console.Plural(result.Seeds, "seed"))
-	for _, split := range result.Vehicles {
-		a.Printf("%s: %s rows to train on, %s to test on\n", split.Vehicle, console.Count(split.TrainRows), console.Count(split.TestRows))
+	for _, line := range canederliPreamble(result) {
+		a.Printf("%s\n", line)
 	}
-	a.Printf("Figures are macro F1. Those in brackets are the paper's, from three vehicles.\n")
+	a.printTables(canederliTables(result, summary)...)
+}
+
+func canederliBlocks(result *canederli.Result) []page.Block {
+	return slices.Concat(
+		[]page.Block{page.Text(strings.Join(canederliPreamble(result), " ")), page.Heading{Text: "F1 against ε"}, result.ByEpsilon()},
+		[]page.Block{page.Heading{Text: "Transfer"}, page.Text("Macro F1 of each column's net under the attacks made on each row's, over all methods and ε. The redder, the worse.")},
+		result.Transfer(), []page.Block{page.Heading{Text: "Tables"}}, tableBlocks(canederliTables(result, result.Summarize())...))
+}
+
+func canederliPreamble(result *canederli.Result) []string {
+	lines := []string{fmt.Sprintf("CANEDERLI, %s protocol, %s.", result.Protocol, console.Plural(result.Seeds, "seed"))}
+	for _, split := range result.Vehicles {
+		lines = append(lines, fmt.Sprintf("%s: %s rows to train on, %s to test on.", split.Vehicle, console.Count(split.TrainRows), console.Count(split.TestRows)))
+	}
+	return append(lines, "Figures are macro F1. Those in brackets are the paper's, from three vehicles.")
+}
+
+func canederliTables(result *canederli.Result, summary canederli.Summary) (tables []titledTable) {
 	for _, layout := range result.Layouts() {
-		a.Printf("\n%s\n", a.Bold(layout.Title))
 		table := console.NewTable(slices.Concat([]string{""}, layout.Columns)...)
 		for _, line := range layout.Lines {
 			cells := []any{line.Name}
@@ -79,8 +101,9 @@ func (a *app) printCanederli(result *canederli.Result) {
 			}
 			table.Add(cells...)
 		}
-		a.Table(table)
+		tables = append(tables, titledTable{layout.Title, table})
 	}
+	return tables
 }
 
 func canederliFigure(summary canederli.Summary, cell canederli.Cell, seeds int, layout canederli.Layout) string {

@@ -3,6 +3,7 @@ package cli
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -15,6 +16,7 @@ import (
 	"github.com/canward/canward/internal/learn/prepare"
 	"github.com/canward/canward/internal/paper"
 	"github.com/canward/canward/internal/paper/ensemble"
+	"github.com/canward/canward/internal/report/page"
 )
 
 func init() { register("reproduce", newReproduceEnsembleCommand) }
@@ -28,7 +30,7 @@ func newReproduceEnsembleCommand(a *app) *cobra.Command {
 The paper's protocol gives them the timestamp, and tests them on a balanced table.
 Both flatter the result, so a corrected protocol runs beside it: no timestamp, and
 later, unbalanced traffic as the test.`,
-		Example: `  canward reproduce ensemble flooding.csv fuzzing.csv spoofing.csv
+		Example: `  canward reproduce ensemble flooding.csv fuzzing.csv spoofing.csv --report ensemble.html
   canward reproduce ensemble attacks/ --learner boost,stacking --json`,
 		Args: needs("CAPTURE..."),
 	}
@@ -39,6 +41,7 @@ later, unbalanced traffic as the test.`,
 	flags.BoolVar(&options.HardVoting, "hard-voting", false, "in voting, count votes rather than average probabilities")
 	fill := flags.String("fill", "median", "`average` that stands in for a missing value: mean, median")
 	withTimes := flags.Bool("times", false, "put the times, which differ from run to run, among the results (default: on standard error)")
+	report := addReportFlag(cmd)
 	cmd.RunE = func(cmd *cobra.Command, specs []string) error {
 		if options.Fill = map[string]prepare.Average{"mean": prepare.Mean, "median": prepare.Median}[*fill]; options.Fill == nil {
 			return usageErrorf("fill %q: want mean or median", *fill)
@@ -46,12 +49,16 @@ later, unbalanced traffic as the test.`,
 		if err := options.Check(); err != nil {
 			return usageErrorf("%v", err)
 		}
+		if err := report.open(specs...); err != nil {
+			return err
+		}
+		defer report.discard()
 		result, err := a.runEnsemble(cmd.Context(), specs, *reading, options)
 		if err != nil {
 			return err
 		}
 		a.printEnsemble(result, *withTimes)
-		return nil
+		return report.write(cmd.Context(), "reproduction of the ensemble paper", specs, func() []page.Block { return ensembleBlocks(result) })
 	}
 	return cmd
 }
@@ -92,16 +99,30 @@ func (a *app) printEnsemble(result *ensemble.Result, withTimes bool) {
 		}
 		return
 	}
+	a.Printf("%s\n", ensembleFrames(result))
+	for _, p := range result.Protocols {
+		a.Printf("\n%s\n%s\n", a.Bold(ensembleProtocols[p.Name]), ensembleHoldout(p))
+		a.printTables(ensembleTables(p)...)
+		a.printEnsembleTimes(p, withTimes)
+	}
+	a.printTables(ensembleComparison(result.Protocols[0], result.Protocols[1]))
+}
+
+func ensembleBlocks(result *ensemble.Result) []page.Block {
+	blocks := append([]page.Block{page.Text(ensembleFrames(result))}, tableBlocks(ensembleComparison(result.Protocols[0], result.Protocols[1]))...)
+	for _, p := range result.Protocols {
+		blocks = append(blocks, page.Heading{Text: ensembleProtocols[p.Name]}, page.Text(ensembleHoldout(p)))
+		blocks = slices.Concat(blocks, p.Figures(result.Classes), tableBlocks(ensembleTables(p)...))
+	}
+	return blocks
+}
+
+func ensembleFrames(result *ensemble.Result) string {
 	counts := make([]string, len(result.Classes))
 	for i, class := range result.Classes {
 		counts[i] = fmt.Sprintf("%s %v", console.Count(result.Counts[i]), class)
 	}
-	a.Printf("%s, less %s: %s.\n", console.Plural(result.Frames, "frame"), console.Plural(result.Duplicates, "duplicate"), strings.Join(counts, ", "))
-	for _, p := range result.Protocols {
-		a.printEnsembleProtocol(p)
-		a.printEnsembleTimes(p, withTimes)
-	}
-	a.printEnsembleComparison(result.Protocols[0], result.Protocols[1])
+	return fmt.Sprintf("%s, less %s: %s.", console.Plural(result.Frames, "frame"), console.Plural(result.Duplicates, "duplicate"), strings.Join(counts, ", "))
 }
 
 var ensembleProtocols = map[string]string{
@@ -109,28 +130,28 @@ var ensembleProtocols = map[string]string{
 	paper.Corrected: "Corrected: no timestamp, only training rows balanced, and each capture's later traffic held out",
 }
 
-func (a *app) printEnsembleProtocol(p ensemble.Protocol) {
+func ensembleHoldout(p ensemble.Protocol) string {
 	importances := make([]string, len(p.Columns))
 	for i, name := range p.Columns {
 		importances[i] = fmt.Sprintf("%s %.3f", name, p.Importances[i])
 	}
-	a.Printf("\n%s\nHold-out: %s to fit, %s to test. Importance: %s. Selected: %s.\n", a.Bold(ensembleProtocols[p.Name]),
+	return fmt.Sprintf("Hold-out: %s to fit, %s to test. Importance: %s. Selected: %s.",
 		console.Plural(p.TrainRows, "row"), console.Count(p.TestRows), strings.Join(importances, ", "), strings.Join(p.Selected, ", "))
+}
+
+func ensembleTables(p ensemble.Protocol) []titledTable {
 	all, selected := p.Outcomes[:len(p.Outcomes)/2], p.Outcomes[len(p.Outcomes)/2:]
-	a.printEnsembleTable("Table 4: accuracy in each fold, all columns", ensembleFolds(all))
-	a.printEnsembleTable("Table 5: accuracy in each fold, selected columns", ensembleFolds(selected))
-	a.printEnsembleTable("Table 6: each class in the hold-out, all columns", ensembleClasses(all))
-	a.printEnsembleTable("Table 7: each class in the hold-out, selected columns", ensembleClasses(selected))
 	means := console.NewTable("learner", "columns", ">precision", ">recall", ">F1", ">accuracy")
 	for _, o := range p.Outcomes {
 		means.Add(o.Learner, o.Scenario, o.Holdout.Precision, o.Holdout.Recall, o.Holdout.F1, o.Holdout.Accuracy)
 	}
-	a.printEnsembleTable("Figure 8: means over the classes in the hold-out", means)
-}
-
-func (a *app) printEnsembleTable(title string, table *console.Table) {
-	a.Printf("\n%s\n", a.Bold(title))
-	a.Table(table)
+	return []titledTable{
+		{"Table 4: accuracy in each fold, all columns", ensembleFolds(all)},
+		{"Table 5: accuracy in each fold, selected columns", ensembleFolds(selected)},
+		{"Table 6: each class in the hold-out, all columns", ensembleClasses(all)},
+		{"Table 7: each class in the hold-out, selected columns", ensembleClasses(selected)},
+		{"Figure 8: means over the classes in the hold-out", means},
+	}
 }
 
 func ensembleFolds(outcomes []ensemble.Outcome) *console.Table {
@@ -176,11 +197,11 @@ func (a *app) printEnsembleTimes(p ensemble.Protocol, asResult bool) {
 	}
 }
 
-func (a *app) printEnsembleComparison(published, corrected ensemble.Protocol) {
+func ensembleComparison(published, corrected ensemble.Protocol) titledTable {
 	table := console.NewTable("learner", "columns", ">accuracy in folds", ">corrected", ">hold-out F1", ">corrected")
 	for i, o := range published.Outcomes {
 		c := corrected.Outcomes[i]
 		table.Add(o.Learner, o.Scenario, o.CrossValidated.Accuracy, c.CrossValidated.Accuracy, o.Holdout.F1, c.Holdout.F1)
 	}
-	a.printEnsembleTable("As published, beside corrected (the paper's stacking: 0.986 and 0.993)", table)
+	return titledTable{"As published, beside corrected (the paper's stacking: 0.986 and 0.993)", table}
 }

@@ -27,11 +27,8 @@ func (c *checked) card(alert *digest.Alert) page.Card {
 	e := c.evidenceOf(alert)
 	card := page.Card{
 		Anchor: c.anchors[alert.Number], Tone: ClassTone(alert.Class), Badge: fmt.Sprintf("%d  %v", alert.Number, alert.Class),
-		Title: alert.Bus, Text: alert.Reason, Side: e.listing(),
+		Title: c.where(alert), Text: alert.Reason, Side: e.listing(),
 		Detail: fmt.Sprintf("at %s · %s · score %.2f", c.when(alert.From), c.extent(alert), alert.Score),
-	}
-	if len(alert.IDs) > 0 {
-		card.Title = c.where(alert)
 	}
 	charts := e.charts()
 	for i, chart := range charts {
@@ -136,7 +133,7 @@ func (e *evidence) intervals() (page.Chart, bool) {
 	for i := 1; i < len(e.own); i++ {
 		p.add(&e.own[i], milliseconds(max(e.own[i].At-e.own[i-1].At, shortest)))
 	}
-	chart := page.Chart{Title: "Intervals of " + e.name(e.alert.Clue.Key)}
+	chart := page.Chart{Title: "Intervals of ID " + e.name(e.alert.Clue.Key)}
 	low, high := page.Range(p.passed, p.flagged)
 	if m := e.message; m != nil && m.Periodic {
 		slack := max(3*m.Jitter, m.Period/10)

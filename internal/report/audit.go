@@ -11,6 +11,8 @@ import (
 	"github.com/canward/canward/internal/report/page"
 )
 
+const injectedWarning page.Warning = "The capture has no labelled attacks, so some were injected."
+
 // ByEpsilon starts a chart of a score against the strength of attacks.
 func ByEpsilon(title, score string, epsilons []float64) page.Chart {
 	most := slices.Max(epsilons)
@@ -31,14 +33,14 @@ func Audit(r *audit.Report) []page.Block {
 		page.Tiles{
 			{Value: Figure(clean.FrameF1), Label: "frame F1, clean"},
 			{Value: Figure(weakest.FrameF1), Label: "frame F1 at worst: " + attackName(weakest)},
-			{Value: Share(clean.Evaded), Label: "of attack frames pass, clean"},
-			{Value: Share(worst.Evaded), Label: "pass at worst: " + attackName(worst), Tone: goodIf(worst.Evaded <= clean.Evaded)},
+			{Value: share(clean.Evaded), Label: "of attack frames pass, clean"},
+			{Value: share(worst.Evaded), Label: "pass at worst: " + attackName(worst), Tone: goodIf(worst.Evaded <= clean.Evaded)},
 		},
 		page.Text(fmt.Sprintf("A %s-box attack on the %s columns of %s, drawn from %s. It moves features by up to ε of their range, "+
 			"which need not give a frame that anyone can send.", worst.Scenario, r.Scope, console.Plural(r.Rows, "row"), console.Plural(r.Frames, "frame"))),
 	}
 	if r.Injected {
-		blocks = append(blocks, page.Warning("The capture has no labelled attacks, so some were injected."))
+		blocks = append(blocks, injectedWarning)
 	}
 	f1 := auditChart("F1 against ε", "frame F1", clean, attacked, func(s audit.Score) float64 { return s.FrameF1 })
 	evaded := auditChart("Evasion against ε", "share that passes", clean, attacked, func(s audit.Score) float64 { return s.Evaded })
@@ -46,8 +48,7 @@ func Audit(r *audit.Report) []page.Block {
 	return append(blocks, page.Grid{f1, evaded})
 }
 
-// Share writes a share in percent.
-func Share(share float64) string { return fmt.Sprintf("%.1f%%", 100*share) }
+func share(part float64) string { return fmt.Sprintf("%.1f%%", 100*part) }
 
 func attackName(s audit.Score) string {
 	return fmt.Sprintf("%s, ε = %v", strings.ToUpper(string(s.Attack)), s.Epsilon)

@@ -104,7 +104,7 @@ func (c *checked) tiles() page.Tiles {
 }
 
 func (c *checked) table() page.Table {
-	table := page.Table{Title: "Alerts", Columns: []page.Column{
+	table := page.Table{Title: "Alerts", Flows: true, Columns: []page.Column{
 		{Heading: "#", Right: true}, {Heading: "start", Right: true}, {Heading: "class"}, {Heading: "where"}, {Heading: "extent"}, {Heading: "reason", Wraps: true},
 	}}
 	for _, e := range c.entries {
@@ -140,11 +140,16 @@ func (c *checked) where(alert *digest.Alert) string {
 	if len(c.digest.Buses) > 1 || len(alert.IDs) == 0 {
 		words = append(words, alert.Bus)
 	}
+	if len(alert.IDs) == 1 {
+		return strings.Join(append(words, "ID", c.name(alert.IDs[0])), " ")
+	} else if len(alert.IDs) > 1 {
+		words = append(words, "IDs")
+	}
 	for _, key := range alert.IDs[:min(len(alert.IDs), idsShown)] {
 		words = append(words, key.String())
 	}
 	if len(alert.IDs) > idsShown {
-		words = append(words, "and more")
+		words = append(words, "…")
 	}
 	return strings.Join(words, " ")
 }

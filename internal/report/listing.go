@@ -20,11 +20,11 @@ const (
 // listing shows the frames around the alert's start: its ID's if that is known and stands for it, else all.
 func (e *evidence) listing() page.Table {
 	table := page.Table{Title: "Frames on " + e.alert.Bus, Fixed: true, Columns: []page.Column{
-		{Heading: "time in the log"}, {Heading: "gap", Right: true}, {Heading: "ID"}, {Heading: "data", Wraps: true},
+		{Heading: "time in the log"}, {Heading: "gap", Minor: true}, {Heading: "ID"}, {Heading: "data", Wraps: true},
 	}}
 	frames := e.all
 	if e.message != nil && len(e.own) > 1 && !e.scattered() {
-		table.Title, frames = "Frames of "+e.name(e.alert.Clue.Key), e.own
+		table.Title, frames = "Frames of ID "+e.name(e.alert.Clue.Key), e.own
 	}
 	if !e.info.Timed {
 		table.Columns = slices.Replace(table.Columns, 0, 2, page.Column{Heading: "place"})
@@ -46,7 +46,7 @@ func (e *evidence) listing() page.Table {
 		cells = append(cells, page.Cell{Text: id}, page.Cell{Words: dataWords(seen, lastPassed(frames[:i], seen))})
 		table.Rows = append(table.Rows, page.Row{Cells: cells, Flagged: seen.Suspect()})
 		if seen.Suspect() {
-			table.Note = "Shaded frames were flagged. Bold bytes differ from the ID's last frame that passed."
+			table.Note = "Shaded: flagged. Bold: unlike the ID's last frame that passed."
 		}
 	}
 	return table

@@ -71,14 +71,14 @@ func Curves(frames score.Frames) (grid page.Grid) {
 	// One false positive in a thousand frames is already a false alarm every second.
 	least := math.Pow(10, -math.Ceil(math.Log10(float64(normal)+1)))
 	roc := page.Chart{
-		Title: "ROC", X: page.Axis{Label: "share of normal frames flagged", Log: true, Min: least, Max: 1}, Y: page.Unit("recall"),
+		Title: "ROC", X: page.Axis{Label: "share of normal frames flagged", Log: true, Min: least, Max: 1, Format: percent}, Y: page.Unit("recall"),
 		Note: "The scale is logarithmic, and its left edge stands for none.",
 	}
 	precision := page.Chart{Title: "Precision and recall", X: page.Unit("recall"), Y: page.Unit("precision"), Note: "Each class is held against normal frames alone."}
 	for class := range can.Class(can.ClassCount) {
 		s := page.Series{Name: class.String(), Tone: ClassTone(class), Style: page.Steps}
 		if class == can.Normal {
-			s.Name, s.Tone = "any attack", page.Ink
+			s.Name, s.Tone = "any attack", page.Muted
 		} else if frames.Class(class).Frames == 0 {
 			continue
 		}
@@ -90,6 +90,8 @@ func Curves(frames score.Frames) (grid page.Grid) {
 	}
 	return page.Grid{roc, precision}
 }
+
+func percent(share float64) string { return page.Number(100*share) + "%" }
 
 // Episodes lists the attacks in labelled captures, the missed ones first.
 func Episodes(names []string, results []score.Result) page.Table {
@@ -114,6 +116,12 @@ func Episodes(names []string, results []score.Result) page.Table {
 	}
 	if table.Rows = append(missed, caught...); len(table.Rows) > most {
 		table.Note, table.Rows = fmt.Sprintf("%d of %s are listed, the missed ones first.", most, console.Count(len(table.Rows))), table.Rows[:most]
+	}
+	if len(results) == 1 {
+		table.Columns = table.Columns[1:]
+		for i := range table.Rows {
+			table.Rows[i].Cells = table.Rows[i].Cells[1:]
+		}
 	}
 	return table
 }

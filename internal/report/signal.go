@@ -95,10 +95,10 @@ func (e *evidence) signal() (page.Chart, bool) {
 		}
 	}
 	band := e.expected(&g)
-	chart := page.Chart{Title: e.name(e.alert.Clue.Key) + ", " + g.Field.String(), Series: append([]page.Series{band}, p.series(e.x)...)}
+	chart := page.Chart{Title: "ID " + e.name(e.alert.Clue.Key) + ", " + g.Field.String(), Series: append([]page.Series{band}, p.series(e.x)...)}
 	unit := "raw value"
 	if named := e.namedSignal(&g, sample); named != nil {
-		chart.Title, unit = e.name(e.alert.Clue.Key)+", "+named.Name, named.Unit
+		chart.Title, unit = named.Name+", in ID "+e.name(e.alert.Clue.Key), named.Unit
 		toPhysical(chart.Series, named, &g, sample)
 	}
 	low, high := page.Range(chart.Series[1].Points, chart.Series[2].Points)
@@ -118,9 +118,12 @@ func (e *evidence) expected(g *gauge) page.Series {
 	band := e.band("range in training", float64(g.Low), float64(g.High))
 	link := slices.IndexFunc(g.Links, func(l profile.Link) bool { return l.Partner == e.alert.Clue.Partner })
 	if link < 0 {
+		link = slices.IndexFunc(g.Links, func(l profile.Link) bool { return e.bus.Signals[l.Partner].Message != g.Message })
+	}
+	if link < 0 {
 		return band
 	}
-	l, partner := g.Links[link], signalGauge(e.bus, e.alert.Clue.Partner)
+	l, partner := g.Links[link], signalGauge(e.bus, g.Links[link].Partner)
 	key := can.NewKey(e.alert.Scene.Bus, partner.message.Key.ID(), partner.message.Key.Extended())
 	var upper, lower []page.Point
 	for _, seen := range e.framesOf(key) {
@@ -130,7 +133,7 @@ func (e *evidence) expected(g *gauge) page.Series {
 		}
 	}
 	if len(upper) > 1 {
-		band.Name, band.Points, band.Lower = "normal, given "+e.name(key), everyNth(upper), everyNth(lower)
+		band.Name, band.Points, band.Lower = "normal, given ID "+e.name(key), everyNth(upper), everyNth(lower)
 	}
 	return band
 }

@@ -101,7 +101,7 @@ func Number(value float64) string {
 	switch size := math.Abs(value); {
 	case size == 0:
 		return "0"
-	case size >= 1e7 || size < 1e-3:
+	case size >= 1e7 || size < 1e-4*0.999:
 		return strings.NewReplacer("e+0", "e", "e+", "e", "e-0", "e-").Replace(strconv.FormatFloat(value, 'g', 4, 64))
 	case value >= 1000 && value == math.Round(value):
 		return console.Count(int64(value))

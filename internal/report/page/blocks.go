@@ -41,12 +41,14 @@ type Table struct {
 	Columns     []Column
 	Rows        []Row
 	Fixed       bool // in a fixed-width font, as a log is
+	Flows       bool // on a narrow screen, each row becomes a paragraph
 }
 
 // Column is a heading, and how the cells under it are set.
 type Column struct {
 	Heading      string
 	Right, Wraps bool
+	Minor        bool // set to the right, and left out on a narrow screen
 }
 
 // Row is one line of a table.

@@ -165,19 +165,19 @@ func (c Chart) path(points []Point, dotted bool) string {
 	return path.String()
 }
 
-const envelopeColumns = 300
+const envelopeColumns = 200
 
-// Envelope thins many points, in order of X, to the lowest and the highest of each
-// column of a chart. It never returns more than 600.
+// Envelope thins many points, in order of X, to the first, the lowest and the highest
+// in each column of a chart. It never returns more than 600.
 func Envelope(points []Point, x Axis) (kept []Point) {
-	if len(points) <= 2*envelopeColumns {
+	if len(points) <= 3*envelopeColumns {
 		return points
 	}
 	var extremes [envelopeColumns][]int
 	for i, p := range points {
 		switch column := &extremes[min(int(x.share(p.X)*envelopeColumns), envelopeColumns-1)]; {
 		case *column == nil:
-			*column = []int{i, i}
+			*column = []int{i, i, i}
 		case p.Y < points[(*column)[0]].Y:
 			(*column)[0] = i
 		case p.Y > points[(*column)[1]].Y:

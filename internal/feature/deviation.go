@@ -44,7 +44,7 @@ var measures = [track.Measures]struct {
 	track.ApartFor:       {"apart-for", 200},
 	track.Witnesses:      {"witnesses", 1},
 	track.Leap:           {"leap", 16},
-	track.Erratic:        {"erratic", 50},
+	track.Erratic:        {"erratic", 8},
 	track.Sightings:      {"sightings", 8},
 	track.Churn:          {"churn", 0},
 	track.Arrival:        {"arrival", 1.5},

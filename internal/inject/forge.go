@@ -68,7 +68,7 @@ func (s *Scene) alteration() func(*can.Frame) {
 	signals := s.Bus.SignalsOf(s.Target)
 	switch style := s.Random.IntN(10); {
 	case style < 7 && len(signals) > 0:
-		pick, everyOne, how := s.Random.IntN(len(signals)), s.chance(0.25), s.Random.IntN(7)
+		pick, everyOne, how := s.Random.IntN(len(signals)), s.chance(0.25), s.Random.IntN(9)
 		for tries := 0; tries < 4 && len(signals[pick].Links) == 0; tries++ {
 			pick = s.Random.IntN(len(signals))
 		}

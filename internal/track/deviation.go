@@ -44,7 +44,7 @@ const (
 	ApartFor                      // milliseconds that it has been so
 	Witnesses                     // partners that agree with each other against it
 	Leap                          // the jump with which a freeze or a parting began
-	Erratic                       // the pace, in usual steps, of a signal that has turned to noise
+	Erratic                       // frames for which a smooth signal has been noise
 	Sightings                     // a stranger's frames so far
 	Churn                         // the share of a stranger's bits that flip from frame to frame
 	Arrival                       // seconds after the bus woke that a stranger came

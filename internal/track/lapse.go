@@ -12,6 +12,8 @@ const (
 	// What a standstill must cost to count: alone, and while a partner moves on.
 	leastFreeze, leastStall = 16, 10
 	leastStandstill         = 150 * time.Millisecond
+	// After this many wild steps in a row, a signal has turned to noise.
+	erraticRun = 6
 	// Signals are judged this often while all is well.
 	judgeEvery = 55 * time.Millisecond
 )
@@ -46,8 +48,8 @@ func (t *Tracker) judgeSignals(lapse *signalLapse, m *profile.Message, page int,
 		if state.Still > 0 && stillCosts[bits.OnesCount16(state.Moves)] > 0 {
 			t.judgeStandstill(lapse, i, m.Period)
 		}
-		if state.Pace > 0 && erratic(known, state) {
-			lapse.erratic = float32(state.Pace) / float32(known.Step+1)
+		if state.Wild >= erraticRun && !wraps(known) {
+			lapse.erratic = float32(min(state.Wild, longRun))
 			lapse.blame(i, -1, 0, t.valueOf(i), known.Value(t.words[state.Word].Values[before]))
 		}
 		if len(known.Links) > 0 {
@@ -59,12 +61,9 @@ func (t *Tracker) judgeSignals(lapse *signalLapse, m *profile.Message, page int,
 		lapse.apart > 1 && (lapse.leap > 0 || lapse.apartFor >= leastStandstill)
 }
 
-// erratic reports whether a smooth signal has turned to noise. Its pace can only
-// double with each frame, so one jump does not get it this far. A count that
-// wraps may just be running faster.
-func erratic(known *profile.Signal, s *signal) bool {
-	wraps := uint32(known.High-known.Low) > known.Max()-known.Max()/16
-	return s.Still == 0 && s.Pace > 24*(known.Step+1) && uint32(s.Pace) > known.Max()/8 && !wraps
+// wraps reports whether a signal runs through its whole field, as a count does. Its large steps may just be speed.
+func wraps(known *profile.Signal) bool {
+	return uint32(known.High-known.Low) > known.Max()-known.Max()/16
 }
 
 // resting reports whether a value is one that signals stay at: off, invalid, or the commonest.

@@ -22,6 +22,7 @@ type signal struct {
 	Promised float32 // what its first partner predicted when it came to a stand
 	Lag      float32 // the furthest that the partner has moved from that
 	Moves    uint16  // one bit for each of the frames before it stood, set if it moved
+	Wild     uint16  // frames in a row with a step far beyond the profile's
 	Still    uint16  // frames since it moved
 }
 
@@ -55,7 +56,11 @@ func (t *Tracker) noteMoves(part *profile.Part, diff uint64) {
 func (t *Tracker) notePaces(part *profile.Part, w *word) (brisk bool) {
 	for i := part.Signals.From; i < part.Signals.To; i++ {
 		known, s := &t.bus.Signals[i], &t.signals[i]
-		if step := known.Distance(known.In(w.Values[last]), known.In(w.Values[before])); step > 0 {
+		step := known.Distance(known.In(w.Values[last]), known.In(w.Values[before]))
+		if s.Wild = increment(s.Wild); step <= 16*(known.Step+1) || uint32(step) <= known.Max()/32 {
+			s.Wild = 0
+		}
+		if step > 0 {
 			if step > leastLeap*s.Limit {
 				s.Leap = float32(step) * s.PerLimit
 			} else if s.Parted == 0 {

@@ -189,9 +189,13 @@ func (a *actor) set(s *stage, class can.Class, random *rand.Rand) *inject.Scene 
 }
 
 func pickTarget(bus *profile.Bus, class can.Class, random *rand.Rand) (target *profile.Message) {
+	// Few messages hold a speed, and only they can teach how a slow masquerade begins.
+	wantsSpeed := class == can.Masquerade && random.IntN(2) == 0
 	// One time in eight, any message will do.
 	for tries := random.IntN(8) * 4; ; tries-- {
-		if target = &bus.Messages[random.IntN(len(bus.Messages))]; tries == 0 || inject.Suits(class, bus, target) {
+		target = &bus.Messages[random.IntN(len(bus.Messages))]
+		hasSpeed := slices.ContainsFunc(bus.SignalsOf(target), func(s profile.Signal) bool { return s.Inertial })
+		if tries == 0 || inject.Suits(class, bus, target) && (hasSpeed || !wantsSpeed) {
 			return target
 		}
 	}

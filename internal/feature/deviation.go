@@ -37,6 +37,7 @@ var measures = [track.Measures]struct {
 	track.Unchanged:      {"unchanged", 10},
 	track.Blank:          {"blank", 0},
 	track.Noise:          {"noise", 0},
+	track.SignalLapse:    {"signal-lapse", 0},
 	track.Freeze:         {"freeze", 4},
 	track.FrozenSignals:  {"frozen-signals", 2},
 	track.Stall:          {"stall", 2},

@@ -54,6 +54,7 @@ func (t *Tracker) trust(m *profile.Message, s *stream, c *candidate, disputed bo
 	s.Unjudged++
 	if t.Now >= s.Due || s.Lapsing || c.fit.jump > 0 || m.Multiplexer != nil || t.learning {
 		lapsing = t.judgeSignals(&lapse, m, c.page, s.Unjudged)
+		lapse.counts = lapsing
 		if s.Unjudged = 0; lapse.apart <= 1 {
 			s.Due = t.Now + judgeEvery
 		}

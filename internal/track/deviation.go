@@ -37,6 +37,7 @@ const (
 	Unchanged                     // frames since the trusted payload's quiet bits changed
 	Blank                         // 1 if the payload is all zeros or all ones
 	Noise                         // how much the payload looks like random bytes, up to 1
+	SignalLapse                   // 1 if a signal has frozen, left its partners or turned to noise; the measures below say how
 	Freeze                        // how unlikely it is that lively signals stand still for so long
 	FrozenSignals                 // how many do
 	Stall                         // how far a standing signal's partner has moved, in usual lags

@@ -25,6 +25,7 @@ var stillCosts = [17]float32{11: 1.5, 12: 1.7, 13: 2, 14: 2.4, 15: 3, 16: 4}
 // signalLapse is the worst that a frame's signals did.
 type signalLapse struct {
 	freeze, stall, apart, leap, erratic float32
+	counts                              bool // it is enough for a lapse
 	frozen, witnesses                   int
 	apartFor                            time.Duration
 	signal, partner                     int32
@@ -199,7 +200,7 @@ func (l *signalLapse) describe(d *Deviation, e *Evidence) {
 		return
 	}
 	d[Freeze], d[FrozenSignals], d[Stall], d[Leap] = l.freeze, float32(l.frozen), l.stall, l.leap
-	d[Erratic] = l.erratic
+	d[SignalLapse], d[Erratic] = truth(l.counts), l.erratic
 	d[Apart], d[ApartFor], d[Witnesses] = l.apart, milliseconds(l.apartFor), float32(l.witnesses)
 	e.Signal, e.Partner, e.Value, e.Expected = l.signal, l.partner, l.value, l.expected
 }

@@ -120,8 +120,13 @@ func (c *fleetSendCommand) sendBuses(ctx context.Context, s *send.Sender, names 
 	defer conn.Close()
 	return s.Stream(ctx, func(ctx context.Context, emit func(send.Chunk) error) error {
 		for ctx.Err() == nil {
+			asked := time.Now()
 			b, err := conn.Receive(send.DefaultInterval)
-			if err = cmp.Or(err, emit(send.Chunk{Frames: b.Frames, Buses: names, Gap: b.Gap, Lost: b.Lost})); err != nil {
+			chunk := send.Chunk{Frames: b.Frames, Buses: names, Gap: b.Gap, Lost: b.Lost}
+			if len(b.Frames) == 0 {
+				chunk.AllUntil = asked.UnixNano()
+			}
+			if err = cmp.Or(err, emit(chunk)); err != nil {
 				return err
 			}
 		}

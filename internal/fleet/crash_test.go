@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/nats-io/jwt/v2"
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/canward/canward/internal/fleet/access"
@@ -99,6 +100,27 @@ jetstream { store_dir: n%[1]d, max_file_store: 1TB }
 resolver { type: full, dir: "n%[1]d/accounts", interval: "1s" }
 cluster { name: test, listen: %[3]q, routes: ["nats://%[4]s"] }
 `
+
+func TestAServerThatHasAnOperatorAlready(t *testing.T) {
+	t.Parallel()
+	s, address := newSite(t, simulated()), freePorts(1)[0]
+	keys, trust, err := access.NewOperator()
+	check(err)
+	for name, text := range map[string]string{
+		"operator.nk": keys.Operator + "\n",
+		"sys.creds":   string(must(jwt.FormatUserConfig(keys.System.JWT, []byte(keys.System.Seed)))),
+		"own.conf": fmt.Sprintf(`listen: %q, operator: %q, resolver_preload: {%q: %q}, resolver: {type: full, dir: accounts}, jetstream: {store_dir: n, max_file_store: 1TB}`,
+			address, trust.Operator, trust.SystemAccount, trust.SystemJWT),
+	} {
+		check(os.WriteFile(s.path(name), []byte(text), 0o600))
+	}
+	s.start("nats-server", "-c own.conf")
+	s.run("fleet init --dir fleet --partitions 2 --operator-key operator.nk --system-creds sys.creds --server nats://" + address)
+	s.enroll()
+	s.run("fleet send drive.log --access keys/car-1.access")
+	s.start("canward", "fleet work")
+	s.expectDrive("car-1")
+}
 
 func TestLosingOneNodeOfThree(t *testing.T) {
 	onEachDrive(t, func(s *site) {

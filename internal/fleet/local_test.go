@@ -36,9 +36,11 @@ func newLocal(t *testing.T) *local {
 	return l
 }
 
+const trafficBytes = 16 << 20
+
 func (l *local) serve(tls bool) {
 	home := must(serve.Open(l.folder))
-	home.Settings.Partitions, home.TLS = 1, tls
+	home.Settings.Partitions, home.Settings.TrafficBytes, home.TLS = 1, trafficBytes, tls
 	check(home.SetListen("0"))
 	server := must(home.Serve(l.Context(), func(string) {}))
 	l.admin = access.Dialer{File: must(access.Load(home.Path(serve.AdminFile), func(warning string) { l.Error(warning) }))}

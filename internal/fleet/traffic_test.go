@@ -85,6 +85,25 @@ func TestAFullShareOfTheQueuePushesBackOnItsVehicleAlone(t *testing.T) {
 	l.expectAlerts("modest", detected(l.model, 0, l.frames))
 }
 
+func TestOneVehicleCannotPushOthersOutOfTheArchive(t *testing.T) {
+	l := newLocal(t)
+	l.work()
+	check(l.send(l.enroll("modest"), l.frames))
+	l.status("modest")
+	var usage store.Usage
+	for range 2 * trafficBytes / store.MaxChunk {
+		check(l.store.Archive(t.Context(), "greedy", &usage, make([]byte, store.MaxChunk)))
+	}
+	kept := 0
+	check(l.store.Traffic(t.Context(), "greedy", func(m store.Message) error {
+		kept += len(m.Data)
+		return nil
+	}))
+	if kept > trafficBytes/4 || kept < trafficBytes/10 || !slices.Equal(l.fetch("modest", fleet.AllTime), l.frames) {
+		t.Errorf("the greedy vehicle has %d bytes, or the other has lost some", kept)
+	}
+}
+
 func TestAFullSpoolLeavesAGapAndNoAlert(t *testing.T) {
 	l := newLocal(t)
 	car := l.enroll("car")
@@ -150,6 +169,7 @@ func TestAnAlertClosesWhenItsBusFallsQuiet(t *testing.T) {
 	sender := l.sender(l.enroll("car"))
 	check(sender.Stream(t.Context(), func(ctx context.Context, emit func(send.Chunk) error) error {
 		check(sourceOf(l.frames[:cut])(ctx, emit))
+		check(emit(send.Chunk{AllUntil: attack.End + int64(time.Minute)}))
 		eventually(t, "the alert to close", func() bool {
 			alerts := l.alerts("car", fleet.AllTime)
 			return len(alerts) > 0 && !alerts[0].Open

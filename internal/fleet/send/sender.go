@@ -48,6 +48,8 @@ type Chunk struct {
 	Untimed bool
 	Gap     bool  // frames are missing before these
 	Lost    int64 // how many, as far as is known
+	// AllUntil, unless zero, is a time on the frames' clock up to which the source has no more.
+	AllUntil int64
 }
 
 // Source passes on frames until they end, ctx does or emit fails.

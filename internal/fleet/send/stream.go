@@ -26,11 +26,10 @@ type stream struct {
 	*Sender
 	live bool
 
-	mutex     sync.Mutex
-	batcher   batcher
-	lastFrame int64     // its time
-	heard     time.Time // when it came; zero once the quiet after it has been sent
-	dropping  bool
+	mutex    sync.Mutex
+	batcher  batcher
+	quietAt  int64 // on the frames' clock; zero once that has been said
+	dropping bool
 }
 
 // Stream sends frames that come once, from a pipe or, if live, from a bus. When the source
@@ -93,26 +92,29 @@ func (st *stream) read(ctx context.Context, source Source) error {
 	return cmp.Or(tickErr, unlessCancelled(err), endErr)
 }
 
+// add also says when a bus has fallen quiet, once, so that its alerts can close.
 func (st *stream) add(chunk Chunk) error {
 	st.mutex.Lock()
 	defer st.mutex.Unlock()
 	if n := len(chunk.Frames); n > 0 {
-		st.lastFrame, st.heard = chunk.Frames[n-1].Time, time.Now()
+		st.quietAt = chunk.Frames[n-1].Time + int64(quietTime)
 	}
 	st.Frames.Add(int64(len(chunk.Frames)) + chunk.Lost)
 	st.Lost.Add(chunk.Lost)
-	return st.batcher.add(chunk)
+	if err := st.batcher.add(chunk); err != nil || st.quietAt == 0 || chunk.AllUntil == 0 || chunk.AllUntil < st.quietAt {
+		return err
+	}
+	if err := st.batcher.flush(); err != nil {
+		return err
+	}
+	st.batcher.QuietUntil, st.quietAt = st.quietAt, 0
+	return st.batcher.emit(nil)
 }
 
-// tick sends what has gathered. When a bus falls quiet it says so, once, so that its alerts can close.
 func (st *stream) tick() error {
 	st.mutex.Lock()
 	defer st.mutex.Unlock()
-	if err := st.batcher.flush(); err != nil || !st.live || st.heard.IsZero() || time.Since(st.heard) < quietTime {
-		return err
-	}
-	st.batcher.QuietUntil, st.heard = st.lastFrame+int64(quietTime), time.Time{}
-	return st.batcher.emit(nil)
+	return st.batcher.flush()
 }
 
 // keep spools a batch, or drops it. The next one's number then shows the gap.

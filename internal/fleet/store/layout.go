@@ -107,7 +107,7 @@ func DefaultSettings() Settings {
 
 // Check refuses settings under which one vehicle could fill the store.
 func (s Settings) Check() error {
-	queue, archive := int64(s.Partitions)*shares*MaxQueued*maxQueuedBytes, int64(s.Partitions)*shares*MaxChunk
+	queue, archive := int64(s.Partitions)*shares*MaxQueued*maxQueuedBytes, int64(s.Partitions)*shares*4*MaxChunk
 	switch {
 	case s.Partitions < 1 || s.Partitions > maxPartitions:
 		return fmt.Errorf("a fleet has 1 to %d partitions", maxPartitions)
@@ -116,7 +116,7 @@ func (s Settings) Check() error {
 	case s.QueueBytes < queue:
 		return fmt.Errorf("with %d partitions, the queue needs %d MiB or more", s.Partitions, queue>>20)
 	case s.TrafficBytes < archive:
-		return fmt.Errorf("with %d partitions, stored traffic needs %d KiB or more", s.Partitions, archive>>10)
+		return fmt.Errorf("with %d partitions, stored traffic needs %d MiB or more", s.Partitions, archive>>20)
 	case s.KeepTraffic < time.Second || s.KeepAlerts < time.Second:
 		return errors.New("traffic and alerts must be kept for a second or more")
 	}
@@ -140,8 +140,7 @@ func (s Settings) streams() []jetstream.StreamConfig {
 		queue, archive := config(queueShelf.in(p, anyName), assignmentShelf.in(p, anyName)), config(archiveShelf.in(p, anyName))
 		queue.MaxBytes, queue.MaxMsgsPerSubject, queue.MaxMsgSize = s.QueueBytes/int64(s.Partitions), MaxQueued, maxQueuedBytes
 		queue.Discard, queue.DiscardNewPerSubject = jetstream.DiscardNew, true
-		archive.MaxBytes, archive.MaxAge = s.TrafficBytes/int64(s.Partitions), s.KeepTraffic
-		archive.MaxMsgsPerSubject = archive.MaxBytes / shares / MaxChunk
+		archive.MaxBytes, archive.MaxAge, archive.MaxMsgsPerSubject = s.TrafficBytes/int64(s.Partitions), s.KeepTraffic, -1
 		streams = append(streams, config(stateShelf.in(p, anyName)), archive, queue)
 	}
 	return streams

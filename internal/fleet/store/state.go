@@ -44,6 +44,7 @@ type State struct {
 	Assignment Assignment
 	Sessions   []Session // the latest last
 	Notices    int64     // of alerts opening or closing, so far
+	Archived   Usage
 	Run        Run
 	Doubted    bool  // the last detector refused the traffic, and no other has accepted it yet
 	Pause      int64 // frames to let by before another tries

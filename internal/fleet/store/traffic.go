@@ -80,11 +80,35 @@ func (s *Store) Release(ctx context.Context, partition int, through uint64) erro
 	})
 }
 
+// Usage keeps a vehicle within its share of the archive, since a stream limits
+// a subject by messages only. When its newer half is full, its older half goes.
+type Usage struct {
+	Older uint64 // the last sequence of the older half
+	Newer int64  // bytes
+}
+
 // Archive stores batches that have been checked, of MaxChunk bytes at most.
 // After a crash they may be stored twice.
-func (s *Store) Archive(ctx context.Context, vehicle string, batches []byte) error {
-	_, err := s.put(ctx, s.at(archiveShelf, vehicle), nil, batches)
-	return err
+func (s *Store) Archive(ctx context.Context, vehicle string, usage *Usage, batches []byte) error {
+	const overhead = 128 // of a stored message
+	at := s.at(archiveShelf, vehicle)
+	sequence, err := s.put(ctx, at, nil, batches)
+	if err != nil {
+		return err
+	}
+	usage.Newer += int64(len(batches)) + overhead
+	return s.onStream(ctx, at.stream, func(ctx context.Context, stream jetstream.Stream) error {
+		if usage.Newer+MaxChunk < stream.CachedInfo().Config.MaxBytes/shares/2 {
+			return nil
+		}
+		if usage.Older > 0 {
+			if err := stream.Purge(ctx, jetstream.WithPurgeSubject(at.subject), jetstream.WithPurgeSequence(usage.Older+1)); err != nil {
+				return err
+			}
+		}
+		*usage = Usage{Older: sequence}
+		return nil
+	})
 }
 
 // SetAside keeps a message that could not be read, for a person to look at.

@@ -194,7 +194,7 @@ func (v *vehicle) save(ctx context.Context) error {
 	s := v.partition.store
 	err := v.storeNotices(ctx)
 	for i := 0; i < len(v.chunks) && err == nil; i++ {
-		err = s.Archive(ctx, v.name, v.chunks[i])
+		err = s.Archive(ctx, v.name, &v.Archived, v.chunks[i])
 	}
 	for i := 0; i < len(v.aside) && err == nil; i++ {
 		err = s.SetAside(ctx, v.name, v.aside[i])

@@ -1,0 +1,119 @@
+// Command fleet loads a fleet on loopback with vehicles that replay the Forester's
+// traffic through the real sender. It fails unless every frame is checked and
+// every vehicle's alerts are those of a detector run here. It needs Linux.
+//
+//	go run ./bench/fleet load       # 1,000 vehicles, 3 million frames a second
+//	go run ./bench/fleet reconnect  # the same, with the server killed half-way
+//	go run ./bench/fleet latency    # a tenth of that, under attack
+package main
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"flag"
+	"fmt"
+	"log"
+	"os"
+	"os/signal"
+	"slices"
+	"time"
+
+	"github.com/canward/canward/internal/fleet"
+)
+
+type settings struct {
+	job      string
+	samples  string
+	vehicles int
+	rate     int // frames a second, of each
+	duration time.Duration
+	step     time.Duration // between a vehicle's reads of its bus
+}
+
+func main() {
+	if os.Getenv(childVariable) != "" {
+		os.Exit(child())
+	}
+	var s settings
+	flag.StringVar(&s.samples, "samples", cmp.Or(os.Getenv("CANWARD_SAMPLES"), "../shared"), "the folder of public captures")
+	flag.IntVar(&s.vehicles, "vehicles", 0, "how many (default 1,000, or 100 for latency)")
+	flag.IntVar(&s.rate, "rate", 3000, "each one's frames a second")
+	flag.DurationVar(&s.duration, "for", 30*time.Second, "how long they send")
+	flag.Parse()
+	switch s.job = flag.Arg(0); s.job {
+	case "load", "reconnect":
+		s.vehicles, s.step = cmp.Or(s.vehicles, 1000), 100*time.Millisecond
+	case "latency":
+		s.vehicles, s.step = cmp.Or(s.vehicles, 100), 10*time.Millisecond
+	default:
+		log.Fatal("usage: fleet [flags] load|reconnect|latency")
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	ctx, cancel := context.WithTimeout(ctx, s.duration+5*time.Minute)
+	result, err := measure(ctx, s)
+	cancel()
+	stop()
+	if err = cmp.Or(err, json.NewEncoder(os.Stdout).Encode(result)); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func measure(ctx context.Context, s settings) (result map[string]any, err error) {
+	traffic, err := prepare(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	site, err := startSite(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer site.close()
+	vehicles, err := enroll(ctx, site, traffic, s.vehicles)
+	if err != nil {
+		return nil, err
+	}
+
+	start := time.Now().Add(3 * time.Second) // for them all to connect
+	restarted := make(chan error, 1)
+	if s.job == "reconnect" {
+		time.AfterFunc(time.Until(start)+s.duration/2, func() { restarted <- site.restartServer() })
+	} else {
+		restarted <- nil
+	}
+	if err := errors.Join(drive(ctx, site, vehicles, s, start), <-restarted); err != nil {
+		return nil, err
+	}
+	statuses, err := site.awaitChecked(ctx)
+	if err != nil {
+		return nil, err
+	}
+	elapsed := time.Since(start)
+	latencies, err := verify(ctx, site, vehicles, statuses, s)
+	if err != nil {
+		return nil, err
+	}
+	return report(site, vehicles, statuses, elapsed, latencies, s), nil
+}
+
+func report(site *site, vehicles []*vehicle, statuses []fleet.Status, elapsed time.Duration, latencies []time.Duration, s settings) map[string]any {
+	var frames, bytes int64
+	for i, status := range statuses {
+		frames, bytes = frames+status.Frames, bytes+vehicles[i].bytes
+	}
+	site.stop()
+	worker := site.worker.cpu().Seconds()
+	result := map[string]any{
+		"job": "fleet " + s.job, "peer": "canward", "rows": frames, "seconds": worker, // the worker's CPU time
+		"vehicles": len(vehicles), "wall_seconds": elapsed.Seconds(), "frames_per_worker_second": int64(float64(frames) / worker),
+		"worker_peak_mb": site.worker.peakMB, "server_peak_mb": site.server.peakMB, "server_seconds": site.server.cpu().Seconds(),
+		"bytes_per_frame": float64(bytes) / float64(frames), "notices": len(latencies),
+	}
+	if slices.Sort(latencies); len(latencies) > 0 {
+		for _, percent := range []int{50, 99, 100} {
+			result[fmt.Sprintf("latency_p%d_ms", percent)] = latencies[(len(latencies)-1)*percent/100].Milliseconds()
+		}
+	}
+	return result
+}

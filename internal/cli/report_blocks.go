@@ -38,6 +38,7 @@ func auditBlocks(r *audit.Report) []page.Block {
 
 func sendableBlocks(r *sendable.Report) []page.Block {
 	evasions, steps := page.TableOf("Each attack at the full budget", evasionsTable(r)), page.TableOf("Each kind at each budget", stepsTable(r))
+	evasions.LastAsRemarks()
 	evasions.Note, steps.Note = evasionsNote, stepsNote
 	return append(report.Sendable(r), evasions, steps)
 }

@@ -82,6 +82,8 @@ func countSuspects(frames []digest.Seen) (count int) {
 func (e *evidence) charts() []page.Chart {
 	views := []func() (page.Chart, bool){e.intervals, e.signal, e.load}
 	switch {
+	case e.scattered() && (e.message == nil || 20*countSuspects(e.all) > len(e.all)):
+		views = []func() (page.Chart, bool){e.identifiers, e.load}
 	case e.scattered():
 		views = []func() (page.Chart, bool){e.identifiers, e.intervals, e.load}
 	case e.alert.Class == can.Masquerade:

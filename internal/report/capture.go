@@ -91,7 +91,7 @@ func (c *checked) finish(info capture.Info) {
 func (c *checked) tiles() page.Tiles {
 	d, verdict := c.digest, page.Tile{Value: "No alerts", Label: "nothing looked like an attack", Tone: page.Good}
 	if c.alerts > 0 {
-		verdict = page.Tile{Value: console.Plural(c.alerts, "alert"), Label: "in this " + c.info.Format + " capture", Tone: page.Alarm}
+		verdict = page.Tile{Value: console.Plural(c.alerts, "alert"), Label: c.classNames(), Tone: page.Alarm}
 	}
 	tiles := page.Tiles{verdict, {Value: console.Count(d.Frames), Label: "frames checked"}, {Value: console.Count(d.Flagged), Label: "frames flagged"}}
 	if d.ErrorFrames > 0 {
@@ -115,6 +115,19 @@ func (c *checked) table() page.Table {
 			console.Plural(c.alerts, "alert"), c.classCounts(), console.Count(len(c.entries)), len(c.anchors))
 	}
 	return table
+}
+
+func (c *checked) classNames() string {
+	var names []string
+	for class, count := range c.classes {
+		if count > 0 {
+			names = append(names, can.Class(class).String())
+		}
+	}
+	if len(names) > 2 {
+		return fmt.Sprintf("of %d classes", len(names))
+	}
+	return "of " + strings.Join(names, " and ")
 }
 
 func (c *checked) classCounts() string {

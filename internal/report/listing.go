@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/canward/canward/can"
 	"github.com/canward/canward/internal/console"
@@ -23,13 +24,14 @@ func (e *evidence) listing() page.Table {
 		{Heading: "time in the log"}, {Heading: "gap", Minor: true}, {Heading: "ID"}, {Heading: "data", Wraps: true},
 	}}
 	frames := e.all
-	if e.message != nil && len(e.own) > 1 && !e.scattered() {
+	if e.message != nil && len(e.own) > 0 && !e.scattered() {
 		table.Title, frames = "Frames of ID "+e.name(e.alert.Clue.Key), e.own
 	}
 	if !e.info.Timed {
 		table.Columns = slices.Replace(table.Columns, 0, 2, page.Column{Heading: "place"})
 	}
-	first := max(e.onset(frames)-listedBefore, 0)
+	onset := e.onset(frames)
+	first := max(onset-listedBefore, 0)
 	for i := first; i < min(first+listedFrames, len(frames)); i++ {
 		seen := &frames[i]
 		cells := []page.Cell{{Text: e.when(seen.At)}}
@@ -44,7 +46,11 @@ func (e *evidence) listing() page.Table {
 			id = "error"
 		}
 		cells = append(cells, page.Cell{Text: id}, page.Cell{Words: dataWords(seen, lastPassed(frames[:i], seen))})
-		table.Rows = append(table.Rows, page.Row{Cells: cells, Flagged: seen.Suspect()})
+		row := page.Row{Cells: cells, Flagged: seen.Suspect()}
+		if e.silent() && i == onset-1 {
+			row.Remark = "the silence begins here"
+		}
+		table.Rows = append(table.Rows, row)
 		if seen.Suspect() {
 			table.Note = "Shaded: flagged. Bold: unlike the ID's last frame that passed."
 		}
@@ -52,18 +58,33 @@ func (e *evidence) listing() page.Table {
 	return table
 }
 
-// onset returns the index of the alert's first flagged frame or, for a silence, of the first frame after it.
+func (e *evidence) silent() bool { return e.alert.Frames == 0 }
+
+// onset returns the index of the alert's first flagged frame or, for a silence, of the first frame after its start.
 func (e *evidence) onset(frames []digest.Seen) int {
+	start := e.alert.From
+	if e.silent() && len(e.own) > 0 {
+		start = e.lastBeforeSilence()
+	}
 	index := slices.IndexFunc(frames, func(seen digest.Seen) bool {
-		if e.alert.Frames == 0 {
-			return seen.At > (e.alert.From+e.alert.To)/2
-		}
-		return seen.Suspect() && seen.At >= e.alert.From
+		return e.silent() && seen.At > start || !e.silent() && seen.At >= start && seen.Suspect()
 	})
 	if index < 0 {
-		return max(len(frames)-listedFrames+listedBefore, 0)
+		return len(frames)
 	}
 	return index
+}
+
+// lastBeforeSilence finds where the ID's longest gap begins. Other IDs may have fallen silent earlier.
+func (e *evidence) lastBeforeSilence() (last time.Duration) {
+	next, longest := e.alert.Scene.To, time.Duration(-1)
+	for _, seen := range slices.Backward(e.own) {
+		if next-seen.At > longest {
+			last, longest = seen.At, next-seen.At
+		}
+		next = seen.At
+	}
+	return last
 }
 
 // lastPassed returns the frame to hold a flagged one against, or nil.

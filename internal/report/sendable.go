@@ -2,7 +2,6 @@ package report
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/canward/canward/internal/adversary/sendable"
 	"github.com/canward/canward/internal/console"
@@ -38,28 +37,17 @@ func Sendable(r *sendable.Report) []page.Block {
 	})
 }
 
-// byBudget spaces the budgets evenly, since they grow by factors from zero.
-func byBudget(r *sendable.Report, title string, value func(sendable.Step) float64) page.Chart {
-	var budgets []int
+func byBudget(r *sendable.Report, title string, value func(sendable.Step) float64) page.HeatMap {
+	heat := page.HeatMap{Title: title, Corner: `kind \ plans`}
 	for _, step := range r.Steps {
-		budgets = append(budgets, step.Budget)
-	}
-	slices.Sort(budgets)
-	budgets = slices.Compact(budgets)
-	chart := page.Chart{Title: title, X: page.Covering(0, float64(len(budgets)-1)), Y: page.Unit("")}
-	chart.X.Label, chart.X.Ticks, chart.Y.Format = "plans tried for each attack", []float64{}, percent
-	chart.X.Format = func(place float64) string { return console.Count(budgets[int(place)]) }
-	for place := range budgets {
-		chart.X.Ticks = append(chart.X.Ticks, float64(place))
-	}
-	for i, kind := range sendable.Kinds {
-		line := page.Series{Name: string(kind), Tone: page.Palette(i), Style: page.Joined}
-		for _, step := range r.Steps {
-			if step.Kind == kind {
-				line.Points = append(line.Points, page.Point{X: float64(slices.Index(budgets, step.Budget)), Y: value(step)})
-			}
+		if last := len(heat.Rows) - 1; last < 0 || heat.Rows[last].Name != string(step.Kind) {
+			heat.Rows = append(heat.Rows, page.HeatRow{Name: string(step.Kind)})
 		}
-		chart.Series = append(chart.Series, line)
+		if len(heat.Rows) == 1 {
+			heat.Columns = append(heat.Columns, console.Count(step.Budget))
+		}
+		row := &heat.Rows[len(heat.Rows)-1]
+		row.Cells = append(row.Cells, page.Patch{Text: share(value(step)), Share: value(step), Tone: page.Alarm})
 	}
-	return chart
+	return heat
 }

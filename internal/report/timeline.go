@@ -81,7 +81,11 @@ func (c *checked) addLanes(chart *page.Chart) {
 		}
 		add(name, lane.Marks)
 	}
-	add("other IDs", others)
+	if len(top) > 0 {
+		add("other IDs", others)
+	} else {
+		add("many IDs", others)
+	}
 	add("errors", noID)
 	for class, used := range drawn {
 		if class := can.Class(class); used {

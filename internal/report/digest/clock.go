@@ -28,10 +28,12 @@ type run struct {
 	offset      int64 // place minus time
 }
 
+func (c *Clock) continues(t int64) bool {
+	step := time.Duration(t - c.current.last)
+	return c.started && -longestStepBack <= step && step <= LongestPause
+}
+
 func (c *Clock) advance(t int64) time.Duration {
-	if step := time.Duration(t - c.current.last); step > LongestPause || step < -longestStepBack || !c.started {
-		c.cut(t)
-	}
 	c.current.last = max(c.current.last, t)
 	place := max(time.Duration(t+c.current.offset), 0)
 	c.Length = max(c.Length, place)

@@ -59,26 +59,47 @@ func (d *Digest) Add(frames []can.Frame, verdicts []detect.Verdict, buses []stri
 	if len(buses) != len(d.Buses) {
 		d.Buses = slices.Clone(buses)
 	}
-	first := d.recent.count
-	for i := range frames {
-		seen := d.recent.next()
-		seen.Frame, seen.Verdict = frames[i], verdicts[i].Class
+	for len(frames) > 0 {
+		first := d.recent.count
+		stored, notes := d.recent.push(frames)
 		if d.options.Untimed {
-			seen.Time = (first + int64(i)) * int64(feature.UntimedStep)
+			for i := range stored {
+				stored[i].Time = (first + int64(i)) * int64(feature.UntimedStep)
+			}
 		}
-		seen.At = d.advance(seen.Time)
-		suspect := seen.Suspect()
-		d.Load.add(seen.At, seen.Bus, suspect)
-		if seen.Is(can.Error) {
-			d.ErrorFrames++
-		} else if d.Frames++; suspect {
-			d.Flagged++
+		d.count(stored, verdicts, notes)
+		for _, scene := range d.scenes {
+			scene.take(&d.recent, first)
 		}
-	}
-	for _, scene := range d.scenes {
-		scene.take(&d.recent, first)
+		frames, verdicts = frames[len(stored):], verdicts[len(stored):]
 	}
 	d.Flush()
+}
+
+func (d *Digest) count(frames []can.Frame, verdicts []detect.Verdict, notes []note) {
+	d.Frames += int64(len(frames))
+	for i := range frames {
+		frame := &frames[i]
+		if !d.continues(frame.Time) {
+			d.cut(frame.Time)
+		}
+		at := d.advance(frame.Time)
+		notes[i] = note{at, verdicts[i].Class}
+		bin := d.Load.binOf(at)
+		if bin >= loadBins || int(frame.Bus) >= len(d.Load.Buses) {
+			bin = d.Load.grow(at, frame.Bus)
+		}
+		d.Load.Buses[frame.Bus][bin]++
+		switch {
+		case frame.Is(can.Error):
+			d.Frames--
+			d.ErrorFrames++
+			d.Load.Suspect[bin]++
+		case verdicts[i].Class != can.Normal:
+			d.Flagged++
+			d.Load.Suspect[bin]++
+		}
+	}
 }
 
 // Flush deals with the alerts heard of so far. Call it after the last.

@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	// An alert on more IDs than this is marked on its first, and under Others.
+	// An alert on more IDs than this is marked on its first, and with the others.
 	idsMarked = 4
 	lanesKept = 256
 	marksKept = 256 // in a lane
@@ -43,6 +43,10 @@ func (l *Lanes) add(alert *Alert, length time.Duration) {
 	mark := Mark{From: alert.From, To: alert.To, Class: alert.Class, Number: alert.Number, Alerts: 1, Lead: true}
 	if len(alert.IDs) == 0 {
 		l.noID.add(mark, length)
+		return
+	}
+	if len(alert.IDs) > idsMarked && (alert.Class == can.Fuzzing || alert.Class == can.Replay) {
+		l.others.add(mark, length) // their first ID is first by chance
 		return
 	}
 	l.of(alert.IDs[0]).add(mark, length)

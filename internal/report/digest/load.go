@@ -24,28 +24,20 @@ type Load struct {
 // Bin returns the width of a bin.
 func (l *Load) Bin() time.Duration { return 1 << (finestBins + l.doublings) }
 
-func (l *Load) add(at time.Duration, bus uint8, suspect bool) {
-	bin := at >> (finestBins + l.doublings)
-	if bin >= loadBins || int(bus) >= len(l.Buses) {
-		bin = l.grow(at, bus)
-	}
-	l.Buses[bus][bin]++
-	if suspect {
-		l.Suspect[bin]++
-	}
-}
+func (l *Load) binOf(at time.Duration) uint64 { return uint64(at) >> ((finestBins + l.doublings) & 63) }
 
-func (l *Load) grow(at time.Duration, bus uint8) (bin time.Duration) {
+// grow makes room for a place on a bus, and returns its bin.
+func (l *Load) grow(at time.Duration, bus uint8) uint64 {
 	for int(bus) >= len(l.Buses) {
 		l.Buses = append(l.Buses, Counts{})
 	}
-	for ; at/l.Bin() >= loadBins; l.doublings++ {
+	for ; l.binOf(at) >= loadBins; l.doublings++ {
 		l.Suspect.halve()
 		for i := range l.Buses {
 			l.Buses[i].halve()
 		}
 	}
-	return at / l.Bin()
+	return l.binOf(at)
 }
 
 func (c *Counts) halve() {

@@ -55,6 +55,7 @@ type Column struct {
 type Row struct {
 	Cells   []Cell
 	Flagged bool
+	Remark  string // goes under the cells, across the table
 }
 
 // Cell is text, which may lead to an anchor and have a dot of colour, or else words.
@@ -81,11 +82,20 @@ func TableOf(title string, source *console.Table) Table {
 		var row Row
 		for i, text := range texts {
 			row.Cells = append(row.Cells, Cell{Text: text})
-			table.Columns[i].Wraps = table.Columns[i].Wraps || len(text) > 40
+			table.Columns[i].Wraps = table.Columns[i].Wraps || len(text) > 30
 		}
 		table.Rows = append(table.Rows, row)
 	}
 	return table
+}
+
+// LastAsRemarks moves the last column's text under each row, for a table that would be too wide.
+func (t *Table) LastAsRemarks() {
+	last := len(t.Columns) - 1
+	t.Columns = t.Columns[:last]
+	for i, row := range t.Rows {
+		t.Rows[i].Cells, t.Rows[i].Remark = row.Cells[:last], row.Cells[last].Text
+	}
 }
 
 // Headed reports whether any column has a heading.

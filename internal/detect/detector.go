@@ -221,7 +221,12 @@ func (d *Detector) judge(frames []can.Frame, verdicts []Verdict) {
 				verdicts[i].Class, verdicts[i].Score = d.model.Judge(probabilities[:classes], d.thresholdFor(f.watch, now))
 				probabilities = probabilities[classes:]
 			case requestKind:
-				verdicts[i] = Verdict{can.Diagnostic, 1}
+				// One random frame in a few thousand looks like a request.
+				if t := &f.watch.tallies[frameKind]; t.Active && t.class() == can.Fuzzing && now-t.End < ongoingTime/4 {
+					f.kind, verdicts[i] = frameKind, Verdict{can.Fuzzing, t.Score}
+				} else {
+					verdicts[i] = Verdict{can.Diagnostic, 1}
+				}
 			}
 			d.take(f, frame, verdicts[i], now)
 		}

@@ -100,6 +100,8 @@ func (f Field) String() string {
 	mask, base := f.Mask(), int(f.Word)*8
 	first, last := bits.TrailingZeros64(mask)/8, (bits.Len64(mask)-1)/8
 	switch {
+	case mask == 0:
+		return "no bits"
 	case first == last && f.Width == 8:
 		return fmt.Sprintf("byte %d", base+first)
 	case first == last:

@@ -20,8 +20,8 @@ func learnTiming(intervals []time.Duration) Timing {
 	}
 	// Single intervals shrug off extra frames; spans shrug off a logger that batches.
 	period, share := typical(intervals, 10)
-	if share < 0.7 {
-		period, share = typical(spans(intervals), 7)
+	if mean, meanShare := typical(spans(intervals), 7); share < 0.7 || meanShare >= 0.6 && mean > 2*period {
+		period, share = mean, meanShare
 	}
 	if timing.Periodic = share >= 0.6 && period >= minPeriod && period <= time.Hour; !timing.Periodic {
 		sorted := slices.Sorted(slices.Values(intervals))

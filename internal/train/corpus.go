@@ -39,6 +39,7 @@ type corpus struct {
 // run is the frames of one bus of one capture that are in the block.
 type run struct {
 	name   string
+	index  uint8 // among its capture's buses
 	frames profile.Stretch
 }
 
@@ -97,7 +98,7 @@ func appendFrame(frames profile.Stretch, frame *can.Frame) profile.Stretch {
 }
 
 func (c *corpus) startRun(source Source, bus uint8) *run {
-	r := &run{name: fmt.Sprint("can", bus)}
+	r := &run{name: fmt.Sprint("can", bus), index: bus}
 	if source.Buses != nil {
 		if names := source.Buses(); int(bus) < len(names) {
 			r.name = names[bus]
@@ -123,6 +124,7 @@ func (c *corpus) busFor(name string) int {
 
 func (c *corpus) flush() {
 	byBus := map[int][]profile.Stretch{}
+	slices.SortStableFunc(c.block, func(a, b *run) int { return cmp.Compare(a.index, b.index) })
 	for _, r := range c.block {
 		index := c.busFor(r.name)
 		byBus[index] = append(byBus[index], r.frames)

@@ -28,21 +28,21 @@ func Audit(r *audit.Report) []page.Block {
 	clean, attacked := r.Scores[0], slices.Clone(r.Scores[1:])
 	slices.SortStableFunc(attacked, func(a, b audit.Score) int { return cmp.Compare(a.Epsilon, b.Epsilon) })
 	worst := slices.MaxFunc(attacked, func(a, b audit.Score) int { return cmp.Compare(a.Evaded, b.Evaded) })
-	weakest := slices.MinFunc(attacked, func(a, b audit.Score) int { return cmp.Compare(a.FrameF1, b.FrameF1) })
+	weakest := slices.MinFunc(attacked, func(a, b audit.Score) int { return cmp.Compare(a.MacroF1, b.MacroF1) })
 	blocks := []page.Block{
 		page.Tiles{
-			{Value: Figure(clean.FrameF1), Label: "frame F1, clean"},
-			{Value: Figure(weakest.FrameF1), Label: "frame F1 at worst: " + attackName(weakest)},
+			{Value: Figure(clean.MacroF1), Label: "macro F1, clean"},
+			{Value: Figure(weakest.MacroF1), Label: "macro F1 at worst: " + attackName(weakest)},
 			{Value: share(clean.Evaded), Label: "of attack frames pass, clean"},
 			{Value: share(worst.Evaded), Label: "pass at worst: " + attackName(worst), Tone: goodIf(worst.Evaded <= clean.Evaded)},
 		},
-		page.Text(fmt.Sprintf("A %s-box attack on the %s columns of %s, drawn from %s. It moves features by up to ε of their range, "+
+		page.Text(fmt.Sprintf("A %s-box attack on %s columns of %s, drawn from %s. It moves features by up to ε of their range, "+
 			"which need not give a frame that anyone can send.", worst.Scenario, r.Scope, console.Plural(r.Rows, "row"), console.Plural(r.Frames, "frame"))),
 	}
 	if r.Injected {
 		blocks = append(blocks, injectedWarning)
 	}
-	f1 := auditChart("F1 against ε", "frame F1", clean, attacked, func(s audit.Score) float64 { return s.FrameF1 })
+	f1 := auditChart("F1 against ε", "macro F1", clean, attacked, func(s audit.Score) float64 { return s.MacroF1 })
 	evaded := auditChart("Evasion against ε", "share that passes", clean, attacked, func(s audit.Score) float64 { return s.Evaded })
 	f1.Note, evaded.Note = "Every row is led away from its class.", "Attack frames are led towards normal."
 	return append(blocks, page.Grid{f1, evaded})

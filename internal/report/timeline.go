@@ -25,6 +25,9 @@ const (
 func (c *checked) timeline() page.Chart {
 	d := c.digest
 	chart := page.Chart{Title: "Load, and alerts by ID", Shape: page.Timeline, X: c.timeAxis(0, d.Length), Note: c.cuts()}
+	if bin := d.Load.Bin(); bin > time.Second && c.info.Timed {
+		chart.Note = "Load is averaged over " + console.Duration(bin) + ". " + chart.Note
+	}
 	peak := 0.0
 	add := func(s page.Series, counts *digest.Counts) {
 		s.Points = d.Load.Rates(counts, d.Length)
@@ -77,7 +80,7 @@ func (c *checked) addLanes(chart *page.Chart) {
 	for _, lane := range top {
 		name := c.name(lane.Key)
 		if len(d.Buses) > 1 {
-			name = d.Buses[lane.Key.Bus()] + " " + name
+			name = lane.Key.String() + " " + d.Buses[lane.Key.Bus()]
 		}
 		add(name, lane.Marks)
 	}

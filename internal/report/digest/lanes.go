@@ -27,7 +27,8 @@ type Lanes struct {
 type Lane struct {
 	Key   can.Key
 	Marks []Mark
-	leads int // alerts in which it was the most affected
+	leads int           // alerts in which it was the most affected
+	gap   time.Duration // marks this close are joined
 }
 
 // Mark is an alert, or several that lie too close to be drawn apart.
@@ -73,28 +74,31 @@ func (l *Lane) add(mark Mark, length time.Duration) {
 	if mark.Lead {
 		l.leads++
 	}
-	if l.Marks = append(l.Marks, mark); len(l.Marks) > marksKept {
-		l.crowd(length, marksKept/2)
+	l.join(mark)
+	l.crowd(length)
+}
+
+func (l *Lane) join(next Mark) {
+	if len(l.Marks) == 0 || l.gap == 0 || next.From-l.Marks[len(l.Marks)-1].To > l.gap {
+		l.Marks = append(l.Marks, next)
+		return
+	}
+	last := &l.Marks[len(l.Marks)-1]
+	last.From, last.To = min(last.From, next.From), max(last.To, next.To)
+	last.Alerts, last.Lead = last.Alerts+next.Alerts, last.Lead || next.Lead
+	if last.Class != next.Class {
+		last.Class = can.Attack
 	}
 }
 
-// crowd joins neighbouring marks, if there are more than a number, until there are not.
-func (l *Lane) crowd(length time.Duration, most int) {
-	slices.SortStableFunc(l.Marks, func(a, b Mark) int { return cmp.Compare(a.From, b.From) })
-	for gap := length/marksKept/4 + 1; len(l.Marks) > most; gap *= 2 {
-		joined := l.Marks[:1]
-		for _, next := range l.Marks[1:] {
-			last := &joined[len(joined)-1]
-			if next.From-last.To > gap {
-				joined = append(joined, next)
-				continue
-			}
-			last.To, last.Alerts, last.Lead = max(last.To, next.To), last.Alerts+next.Alerts, last.Lead || next.Lead
-			if last.Class != next.Class {
-				last.Class = can.Attack
-			}
+// crowd widens the gap until there are few enough marks.
+func (l *Lane) crowd(length time.Duration) {
+	for len(l.Marks) > marksKept {
+		marks := slices.SortedStableFunc(slices.Values(l.Marks), func(a, b Mark) int { return cmp.Compare(a.From, b.From) })
+		l.Marks, l.gap = l.Marks[:0], max(2*l.gap, length/marksKept/4+1)
+		for _, mark := range marks {
+			l.join(mark)
 		}
-		l.Marks = joined
 	}
 }
 
@@ -109,7 +113,7 @@ func (l *Lanes) Top(count int, length time.Duration) (top []*Lane, others, noID 
 	for _, lane := range top[count:] {
 		rest.Marks = append(rest.Marks, lane.Marks...)
 	}
-	rest.crowd(length, marksKept)
+	rest.crowd(length)
 	top = top[:count]
 	slices.SortFunc(top, func(a, b *Lane) int { return cmp.Compare(a.Key, b.Key) })
 	return top, rest.Marks, l.noID.Marks

@@ -118,7 +118,7 @@ func (p *plotted) series(x page.Axis) []page.Series {
 	}
 	return []page.Series{
 		{Name: "passed", Tone: page.Plain, Style: style(p.passed, 40), Points: page.Envelope(p.passed, x)},
-		{Name: flaggedName, Tone: page.Alarm, Style: style(p.flagged, 100), Points: page.Envelope(p.flagged, x)},
+		{Name: "flagged", Tone: page.Alarm, Style: style(p.flagged, 100), Points: page.Envelope(p.flagged, x)},
 	}
 }
 

@@ -15,11 +15,10 @@ import (
 )
 
 const (
-	mostLanes      = 16
-	mostNumbered   = 40 // alerts whose marks have room for their numbers
-	pointsPerMark  = 10 // in bytes
-	flaggedName    = "flagged"
-	framesAxisName = "frames/s"
+	mostLanes     = 16
+	mostNumbered  = 40 // alerts whose marks have room for their numbers
+	pointsPerMark = 10 // that take as many bytes
+	marksPerChart = 20 // likewise, for its axes
 )
 
 func (c *checked) timeline() page.Chart {
@@ -28,6 +27,7 @@ func (c *checked) timeline() page.Chart {
 	if bin := d.Load.Bin(); bin > time.Second && c.info.Timed {
 		chart.Note = "Load is averaged over " + console.Duration(bin) + ". " + chart.Note
 	}
+	c.drawn += marksPerChart
 	peak := 0.0
 	add := func(s page.Series, counts *digest.Counts) {
 		s.Points = d.Load.Rates(counts, d.Length)
@@ -52,11 +52,11 @@ func (c *checked) suspectName() string {
 	if c.digest.ErrorFrames > 0 {
 		return "flagged or error frames"
 	}
-	return flaggedName
+	return "flagged"
 }
 
 func (c *checked) loadAxis(peak float64) page.Axis {
-	axis := page.Axis{Label: framesAxisName, Max: max(peak, 1) * 1.1}
+	axis := page.Axis{Label: "frames/s", Max: max(peak, 1) * 1.1}
 	if !c.info.Timed {
 		axis.Label = "per 1,000"
 	}
@@ -79,7 +79,7 @@ func (c *checked) addLanes(chart *page.Chart) {
 	top, others, noID := d.Lanes.Top(mostLanes, d.Length)
 	for _, lane := range top {
 		name := c.name(lane.Key)
-		if len(d.Buses) > 1 {
+		if len(d.Buses) > max(1, int(lane.Key.Bus())) {
 			name = lane.Key.String() + " " + d.Buses[lane.Key.Bus()]
 		}
 		add(name, lane.Marks)

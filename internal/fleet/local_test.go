@@ -99,12 +99,12 @@ func (l *local) send(file *access.File, frames []can.Frame) error {
 	return errors.Join(err, s.Close())
 }
 
-// enqueue sends frames from one index to another as part of a session, one batch to a message.
-func (l *local) enqueue(name string, session uint64, from, to int, last bool) {
+// enqueue sends frames from one index to another as part of session 1, one batch to a message.
+func (l *local) enqueue(name string, from, to int, last bool) {
 	var encoder batch.Encoder
 	for from < to {
 		count := batch.Fit(l.frames[from:to])
-		header := batch.Header{Session: session, First: int64(from), Buses: oneBus, Last: last && from+count == to}
+		header := batch.Header{Session: 1, First: int64(from), Buses: oneBus, Last: last && from+count == to}
 		check(l.store.Enqueue(l.Context(), name, must(encoder.Append(nil, header, l.frames[from:from+count]))))
 		from += count
 	}

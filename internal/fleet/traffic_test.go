@@ -31,7 +31,7 @@ func TestWorkersThatComeAndGoAmongRepeatsChangeNothing(t *testing.T) {
 		stop := l.work()
 		from := max(sent-random.IntN(3000), 0)
 		sent = min(sent+random.IntN(20_000), len(l.frames))
-		l.enqueue("car", 1, from, sent, sent == len(l.frames))
+		l.enqueue("car", from, sent, sent == len(l.frames))
 		l.status("car")
 		stop()
 	}
@@ -48,14 +48,14 @@ func TestBadMessagesAreSetAsideAndHoldNobodyUp(t *testing.T) {
 	good := must(new(batch.Encoder).Append(nil, batch.Header{Session: 1, Buses: oneBus}, l.frames[:100]))
 	empty := must(new(batch.Encoder).Append(nil, batch.Header{Session: 1}, nil))
 	bad := [][]byte{nil, []byte("hello"), good[:len(good)-1], append([]byte{9}, good[1:]...), slices.Repeat(empty, 1000), slices.Repeat(good, 1+batch.MaxMessage/len(good))}
-	l.enqueue("car", 1, 0, 1000, false)
+	l.enqueue("car", 0, 1000, false)
 	for _, message := range bad {
 		check(car.Enqueue(t.Context(), "car", message))
 	}
 	if err := car.Enqueue(t.Context(), "car", make([]byte, 500<<10)); !errors.As(err, new(*jetstream.APIError)) {
 		t.Errorf("a message that is too large even to set aside: %v", err)
 	}
-	l.enqueue("car", 1, 1000, len(l.frames), true)
+	l.enqueue("car", 1000, len(l.frames), true)
 	if status := l.status("car"); status.SetAside != int64(len(bad)) || !strings.Contains(status.SetAsideCause, "oversized") || status.Gaps != 0 {
 		t.Errorf("%+v", status)
 	}
@@ -66,7 +66,7 @@ func TestAFullShareOfTheQueuePushesBackOnItsVehicleAlone(t *testing.T) {
 	l := newLocal(t)
 	greedy, modest := l.enroll("greedy"), l.enroll("modest")
 	for i := range store.MaxQueued {
-		l.enqueue("greedy", 1, i, i+1, i == store.MaxQueued-1)
+		l.enqueue("greedy", i, i+1, i == store.MaxQueued-1)
 	}
 	if err := l.connect(greedy).Enqueue(t.Context(), "greedy", nil); !errors.As(err, new(*jetstream.APIError)) {
 		t.Fatalf("one message too many: %v", err)
@@ -156,8 +156,8 @@ func TestAGapInsideASessionIsTheDetectorsGap(t *testing.T) {
 	l := newLocal(t)
 	l.work()
 	l.enroll("car")
-	l.enqueue("car", 1, 0, 5000, false)
-	l.enqueue("car", 1, 5100, len(l.frames), true)
+	l.enqueue("car", 0, 5000, false)
+	l.enqueue("car", 5100, len(l.frames), true)
 	l.expectAlerts("car", detected(l.model, 0, l.frames[:5000], l.frames[5100:]))
 }
 
@@ -217,7 +217,7 @@ func TestAnotherVersionsStateStartsAFreshDetector(t *testing.T) {
 	attack := detected(l.model, 0, l.frames)[2]
 	cut := slices.IndexFunc(l.frames, func(f can.Frame) bool { return f.Time > attack.End })
 	stop := l.work()
-	l.enqueue("car", 1, 0, cut, false)
+	l.enqueue("car", 0, cut, false)
 	before := l.alerts("car", fleet.AllTime)
 	stop()
 	state := must(l.store.State(t.Context(), "car"))
@@ -228,7 +228,7 @@ func TestAnotherVersionsStateStartsAFreshDetector(t *testing.T) {
 	check(l.store.PutState(t.Context(), "car", state))
 
 	l.work()
-	l.enqueue("car", 1, cut, len(l.frames), true)
+	l.enqueue("car", cut, len(l.frames), true)
 	for i := range before {
 		before[i].Open = false
 	}
@@ -270,7 +270,7 @@ func TestFollowingOutlastsTheServer(t *testing.T) {
 	eventually(t, "the first drive's alerts", func() bool { return len(heard) >= 2*len(want) })
 	l.stop()
 	l.serve(false)
-	l.enqueue("car", 1, 0, len(l.frames), true)
+	l.enqueue("car", 0, len(l.frames), true)
 	eventually(t, "the second's", func() bool { return len(heard) >= 4*len(want) })
 	states := map[string][]bool{}
 	for range len(heard) {

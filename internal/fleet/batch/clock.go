@@ -94,12 +94,13 @@ func (c *clock) put(w *bitWriter, time int64) {
 
 func (c *clock) read(r *bitReader) int64 {
 	var step int64
-	switch {
-	case r.bit():
-		step = c.band + int64(r.take(c.bandWidth))
-	case r.bit():
-		step = int64(r.take(c.plainWidth))
+	switch code := r.peek(); {
+	case code&1 != 0:
+		step = c.band + int64(r.take(1+c.bandWidth)>>1)
+	case code&2 != 0:
+		step = int64(r.take(2+c.plainWidth) >> 2)
 	default:
+		r.at += 2
 		step = unzigzag(r.number())
 	}
 	c.now += step * c.unit

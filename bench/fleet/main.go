@@ -55,7 +55,10 @@ func main() {
 	result, err := measure(ctx, s)
 	cancel()
 	stop()
-	if err = cmp.Or(err, json.NewEncoder(os.Stdout).Encode(result)); err != nil {
+	if err == nil {
+		err = json.NewEncoder(os.Stdout).Encode(result)
+	}
+	if err != nil {
 		log.Fatal(err)
 	}
 }

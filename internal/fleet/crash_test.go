@@ -18,7 +18,7 @@ const serveArgs = "fleet serve --dir fleet --listen 127.0.0.1:0 --partitions 2"
 
 func onEachDrive(t *testing.T, test func(*site)) {
 	t.Parallel()
-	t.Run("simulated", func(t *testing.T) { t.Parallel(); test(newSite(t, simulated())) })
+	t.Run("simulated", func(t *testing.T) { t.Parallel(); test(newSite(t, simulated(t))) })
 	t.Run("forester", func(t *testing.T) { t.Parallel(); test(newSite(t, forester(t))) })
 }
 
@@ -103,7 +103,7 @@ cluster { name: test, listen: %[3]q, routes: ["nats://%[4]s"] }
 
 func TestAServerThatHasAnOperatorAlready(t *testing.T) {
 	t.Parallel()
-	s, address := newSite(t, simulated()), freePorts(1)[0]
+	s, address := newSite(t, simulated(t)), freePorts(1)[0]
 	keys, trust, err := access.NewOperator()
 	check(err)
 	for name, text := range map[string]string{

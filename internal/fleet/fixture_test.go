@@ -14,8 +14,8 @@ import (
 	"github.com/canward/canward/internal/inject"
 	"github.com/canward/canward/internal/model"
 	"github.com/canward/canward/internal/samples"
-	"github.com/canward/canward/internal/simulate"
 	"github.com/canward/canward/internal/train"
+	"github.com/canward/canward/internal/train/traintest"
 )
 
 // drive is a model, and attacked traffic of its vehicle.
@@ -35,18 +35,16 @@ func check(err error) {
 	}
 }
 
-func newDrive(learn, attacked []can.Frame) drive {
-	return drive{must(train.Run(context.Background(), []train.Source{train.FromFrames("drive", learn)}, train.Options{Seed: 1})), attacked}
-}
-
-var simulated = sync.OnceValue(func() drive {
-	attacked, _, err := inject.Into(simulate.Frames(simulate.Options{Duration: 2 * time.Minute, Trip: 1}), inject.Options{Count: 12, Seed: 1})
+var attackedTrip = sync.OnceValue(func() []can.Frame {
+	frames, _, err := inject.Into(traintest.Drive(1, 2*time.Minute), inject.Options{Count: 12, Seed: 1})
 	check(err)
-	for i := range attacked {
-		attacked[i].Label = can.Normal // labels are not sent
+	for i := range frames {
+		frames[i].Label = can.Normal // labels are not sent
 	}
-	return newDrive(simulate.Frames(simulate.Options{Duration: 2 * time.Minute}), attacked)
+	return frames
 })
+
+func simulated(t *testing.T) drive { return drive{traintest.Model(t), attackedTrip()} }
 
 var (
 	foresterOnce  sync.Once
@@ -60,7 +58,10 @@ func forester(t *testing.T) drive {
 		read := func(name string) []can.Frame {
 			return must(capture.ReadAll(filepath.Join(folder, name+".csv.gz"), capture.Options{})).Frames
 		}
-		foresterDrive = newDrive(read("attack-free-4"), slices.Concat(read("masquerade-timed-4"), read("suppress-1"), read("untargeted_payload_fuzzing-3")))
+		foresterDrive = drive{
+			must(train.Run(context.Background(), []train.Source{train.FromFrames("drive", read("attack-free-4"))}, train.Options{Seed: 1})),
+			slices.Concat(read("masquerade-timed-4"), read("suppress-1"), read("untargeted_payload_fuzzing-3")),
+		}
 	})
 	return foresterDrive
 }
@@ -68,7 +69,7 @@ func forester(t *testing.T) drive {
 // detected returns the closed alerts of one detector that gets parts of a drive, with a gap between each two.
 func detected(m *model.Model, sensitivity float64, parts ...[]can.Frame) (alerts []detect.Alert) {
 	d := must(detect.New(m, detect.Options{Sensitivity: sensitivity, OnAlert: func(alert detect.Alert) {
-		if !alert.Open {
+		if alert.Clue = (detect.Clue{}); !alert.Open { // which is not stored
 			alerts = append(alerts, alert)
 		}
 	}}))

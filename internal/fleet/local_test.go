@@ -31,7 +31,7 @@ type local struct {
 
 func newLocal(t *testing.T) *local {
 	t.Parallel()
-	l := &local{T: t, drive: simulated(), folder: t.TempDir(), spool: t.TempDir()}
+	l := &local{T: t, drive: simulated(t), folder: t.TempDir(), spool: t.TempDir()}
 	l.serve(false)
 	return l
 }

@@ -20,7 +20,7 @@ func (c *detectCommand) reportBlocks() []page.Block {
 
 func (c *evaluateCommand) reportBlocks(specs []string, results []score.Result) []page.Block {
 	all := score.Summarize(results...)
-	blocks := append(c.warnings, report.ScoreTiles(all), page.TableOf("", scoresTable(specs, results)))
+	blocks := append(slices.Clone(c.warnings), report.ScoreTiles(all), page.TableOf("", scoresTable(specs, results)))
 	blocks = append(blocks, page.Heading{Text: "Frames"}, page.TableOf("Each class against all others", classesTable(all.Frames)),
 		report.Confusion("Confusion matrix", all.Frames.Confusion, func(i int) can.Class { return can.Class(i) }), report.Curves(all.Frames))
 	if all.Episodes > 0 {

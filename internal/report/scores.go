@@ -114,7 +114,7 @@ func Episodes(names []string, results []score.Result) page.Table {
 			}
 		}
 	}
-	if table.Rows = append(missed, caught...); len(table.Rows) > most {
+	if table.Rows = slices.Concat(missed, caught); len(table.Rows) > most {
 		table.Note, table.Rows = fmt.Sprintf("%d of %s are listed, the missed ones first.", most, console.Count(len(table.Rows))), table.Rows[:most]
 	}
 	if len(results) == 1 {

@@ -95,7 +95,7 @@ func (e *evidence) signal() (page.Chart, bool) {
 		}
 	}
 	band := e.expected(&g)
-	chart := page.Chart{Title: "ID " + e.name(e.alert.Clue.Key) + ", " + g.Field.String(), Series: append([]page.Series{band}, p.series(e.x)...)}
+	chart := page.Chart{Title: "ID " + e.name(e.alert.Clue.Key) + ", " + g.String(), Series: append([]page.Series{band}, p.series(e.x)...)}
 	unit := "raw value"
 	if named := e.namedSignal(&g, sample); named != nil {
 		chart.Title, unit = named.Name+", in ID "+e.name(e.alert.Clue.Key), named.Unit

@@ -30,17 +30,18 @@ func measureMemory(binary string, m *model.Model, frames []can.Frame, count int6
 	pipe := must(watch.StdinPipe())
 	must(0, watch.Start())
 	const samples = 10
-	var resident []float64
+	var resident, private []float64
 	start, sent := time.Now(), int64(0)
 	for sample := range int64(samples) {
 		for ; sent < count*(sample+1)/samples; sent += int64(len(frames)) {
 			must(pipe.Write(text.Bytes()))
 		}
 		resident = append(resident, megabytes(watch.Process.Pid, "VmRSS"))
+		private = append(private, megabytes(watch.Process.Pid, "RssAnon"))
 	}
 	peak := megabytes(watch.Process.Pid, "VmHWM")
 	must(0, errors.Join(pipe.Close(), watch.Wait()))
-	return map[string]any{"job": "watch a pipe", "rows": sent, "seconds": time.Since(start).Seconds(), "resident_mb": resident, "peak_mb": peak}
+	return map[string]any{"job": "watch a pipe", "rows": sent, "seconds": time.Since(start).Seconds(), "resident_mb": resident, "private_mb": private, "peak_mb": peak}
 }
 
 func megabytes(pid int, field string) float64 {

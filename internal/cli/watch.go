@@ -59,6 +59,7 @@ Ctrl-C or SIGTERM closes the open alerts and ends it.`,
 	flags := cmd.Flags()
 	flags.StringVar(&c.options.Forward, "forward", "", "pass traffic both ways between the watched bus and this `interface`")
 	flags.BoolVar(&c.options.Drop, "drop", false, "with --forward, withhold flagged frames; dangerous on a moving vehicle")
+	flags.DurationVar(&c.options.MaxDelay, "max-delay", live.DefaultMaxDelay, "with --forward, stop checking while the detector makes frames later than this")
 	flags.BoolVar(&c.ocsf, "ocsf", false, "print alerts as OCSF Detection Findings")
 	flags.StringVar(&c.vehicle, "vehicle", "", "the vehicle's `name`, for --ocsf")
 	flags.StringVar(&c.metrics, "metrics", "", telemetry.AddressUsage)
@@ -72,6 +73,8 @@ func (c *watchCommand) checkUsage(names []string) error {
 		return usageErrorf("watch either standard input or interfaces, not both")
 	case c.options.Drop && forward == "":
 		return usageErrorf("--drop needs --forward: only a gateway can withhold frames")
+	case c.options.MaxDelay <= 0:
+		return usageErrorf("--max-delay must be above 0")
 	case forward != "" && piped:
 		return usageErrorf("--forward needs an interface to watch: canward never sends a log onto a bus")
 	case forward != "" && len(names) > 1:

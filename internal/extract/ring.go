@@ -21,6 +21,9 @@ func (r *ring) oldest() int64 { return max(0, r.next-r.size) }
 func (r *ring) time(place int64) int64 { return r.frames[place%r.size].Time }
 
 func (r *ring) add(frames []can.Frame) {
+	if r.frames == nil {
+		r.frames = make([]can.Frame, 0, r.size) // untouched pages cost nothing, and growing would leave copies behind
+	}
 	for len(frames) > 0 {
 		at := r.next % r.size
 		n := min(int64(len(frames)), r.size-at)

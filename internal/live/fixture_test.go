@@ -25,16 +25,10 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-func modelOf(drive simulate.Options) func() *model.Model {
-	return sync.OnceValue(func() *model.Model {
-		return must(train.Run(context.Background(), []train.Source{train.FromFrames("drive", simulate.Frames(drive))}, train.Options{Seed: 1}))
-	})
-}
-
-var (
-	carModel   = modelOf(simulate.Options{Duration: 2 * time.Minute})
-	otherModel = modelOf(simulate.Options{Duration: time.Minute, Vehicle: 1})
-)
+var otherModel = sync.OnceValue(func() *model.Model {
+	frames := simulate.Frames(simulate.Options{Duration: 30 * time.Second, Vehicle: 1})
+	return must(train.Run(context.Background(), []train.Source{train.FromFrames("drive", frames)}, train.Options{Seed: 1}))
+})
 
 // drive returns the car's traffic, with 8 s for each attack and 4 s besides.
 func drive(attacks ...can.Class) []can.Frame {

@@ -1,6 +1,7 @@
 package live
 
 import (
+	"cmp"
 	"fmt"
 	"sync/atomic"
 	"time"
@@ -10,12 +11,7 @@ import (
 	"github.com/canward/canward/internal/detect"
 )
 
-const (
-	watchedSide, farSide = 0, 1
-
-	// A gateway is overloaded when frames are this late, and checking has taken this much more than half of its time.
-	maxDelay = 100 * time.Millisecond
-)
+const watchedSide, farSide = 0, 1
 
 // gateway passes frames both ways between the watched bus and the far one. A nil gateway does nothing.
 type gateway struct {
@@ -24,6 +20,8 @@ type gateway struct {
 	notice  func(string)
 	watched []can.Frame
 
+	// It is overloaded when frames are later than maxDelay, and its debt is more than that.
+	maxDelay time.Duration
 	late     bool          // the batch in hand
 	shedding bool          // frames go unchecked until they are on time again
 	debt     time.Duration // checking time beyond half of all time, while late
@@ -37,7 +35,7 @@ type gateway struct {
 func newGateway(link Link, watched string, options Options, notice func(string)) *gateway {
 	return &gateway{
 		lanes: [2]*lane{newLane(link, watchedSide, watched), newLane(link, farSide, options.Forward)},
-		drop:  options.Drop, notice: notice,
+		drop:  options.Drop, notice: notice, maxDelay: cmp.Or(options.MaxDelay, DefaultMaxDelay),
 	}
 }
 
@@ -69,11 +67,11 @@ func (g *gateway) overloaded(oldest int64, now time.Time) bool {
 	if g == nil {
 		return false
 	}
-	if g.late = now.UnixNano()-oldest > int64(maxDelay); !g.late {
+	if g.late = now.UnixNano()-oldest > int64(g.maxDelay); !g.late {
 		g.shedding, g.debt = false, 0
 		return false
 	}
-	g.shedding = g.shedding || g.debt > maxDelay
+	g.shedding = g.shedding || g.debt > g.maxDelay
 	g.started = time.Now()
 	return g.shedding
 }

@@ -10,11 +10,12 @@ import (
 	"github.com/canward/canward/internal/detect"
 	"github.com/canward/canward/internal/learn"
 	"github.com/canward/canward/internal/socketcan"
+	"github.com/canward/canward/internal/train/traintest"
 )
 
 func TestOnlyDropWithholds(t *testing.T) {
 	frames := drive(can.Spoofing, can.Fuzzing)
-	_, clean := offline(carModel(), frames)
+	_, clean := offline(traintest.Model(t), frames)
 	if len(clean) == len(frames) {
 		t.Fatal("nothing is flagged")
 	}
@@ -23,7 +24,7 @@ func TestOnlyDropWithholds(t *testing.T) {
 	for drop, want := range map[bool][]can.Frame{false: frames, true: clean} {
 		onFakeClock(t, func(t *testing.T) {
 			link := new(scriptedLink).play(slices.Concat(frames[:100], back, frames[100:], errorFrames))
-			s := newSession(t, carModel(), Options{Forward: "can1", Drop: drop})
+			s := newSession(t, traintest.Model(t), Options{Forward: "can1", Drop: drop})
 			s.mustRun(link)
 			expectFrames(t, link.sent[farSide], want)
 			expectFrames(t, link.sent[watchedSide], back)
@@ -65,7 +66,7 @@ func TestAFullTransmitQueue(t *testing.T) {
 					}
 					return nil
 				}
-				s := newSession(t, carModel(), Options{Forward: "can1"})
+				s := newSession(t, traintest.Model(t), Options{Forward: "can1"})
 				s.mustRun(link)
 				expectFrames(t, link.sent[farSide], tc.want)
 				if far := s.Status().Far; far.Sent+far.Unsent != int64(len(frames)) {
@@ -96,20 +97,20 @@ func TestLateFramesGoUncheckedOnlyIfTheDetectorIsTheCause(t *testing.T) {
 	onFakeClock(t, func(t *testing.T) {
 		frames := drive(can.Flooding)
 		time.Sleep(time.Until(time.Unix(0, frames[len(frames)-1].Time)) + time.Second)
-		_, clean := offline(carModel(), frames)
+		_, clean := offline(traintest.Model(t), frames)
 
 		link := new(scriptedLink).play(frames)
-		newSession(t, carModel(), Options{Forward: "can1", Drop: true}).mustRun(link)
+		newSession(t, traintest.Model(t), Options{Forward: "can1", Drop: true}).mustRun(link)
 		expectFrames(t, link.sent[farSide], clean)
 
-		slow := *carModel()
+		slow := *traintest.Model(t)
 		slow.Classifier = slowClassifier{slow.Classifier}
 		start, link := time.Now(), new(scriptedLink).play(frames)
 		s := newSession(t, &slow, Options{Forward: "can1", Drop: true})
 		s.mustRun(link)
 		s.expectNotice("overloaded")
 		status := s.Status()
-		if held := time.Since(start); held > 3*maxDelay || status.Total().Unchecked == 0 || status.Far.Sent+status.Withheld != int64(len(frames)) {
+		if held := time.Since(start); held > 3*DefaultMaxDelay || status.Total().Unchecked == 0 || status.Far.Sent+status.Withheld != int64(len(frames)) {
 			t.Errorf("held up for %v; %+v", held, status.Total())
 		}
 	})

@@ -23,8 +23,8 @@ import (
 const (
 	// tick is the longest wait for a frame, and so how soon silence and signals are noticed.
 	tick = 100 * time.Millisecond
-	// drainLimit bounds the work on frames that were already queued when a watch was told to end.
-	drainLimit = 5 * time.Second
+	// DefaultMaxDelay is Options.MaxDelay if that is zero.
+	DefaultMaxDelay = 250 * time.Millisecond
 
 	waitingAlerts, waitingNotices = 10_000, 256
 )
@@ -36,6 +36,8 @@ type Options struct {
 	Forward string
 	// Drop keeps flagged frames from the far side.
 	Drop bool
+	// MaxDelay is how late a slow detector may make a gateway's frames, before they go unchecked.
+	MaxDelay time.Duration
 	// Extract, if set, saves the traffic around each alert. Its History should be ExtractHistory.
 	Extract *extract.Extractor
 	// OnAlert hears of each alert when it opens and when it closes. Numbers run on across reloads.
@@ -152,12 +154,13 @@ func (w *Watcher) learnBuses(now time.Time) error {
 
 // drain takes the frames that came before now.
 func (w *Watcher) drain() error {
-	for end := time.Now(); time.Since(end) < drainLimit; {
-		if frames, err := w.step(0); err != nil || len(frames) == 0 || frames[0].Time > end.UnixNano() {
+	for begun := time.Now(); ; {
+		frames, err := w.step(0)
+		end := time.Now().Add(-time.Since(begun)) // which follows a step of the clock, as the frames do
+		if err != nil || len(frames) == 0 || frames[0].Time > end.UnixNano() {
 			return err
 		}
 	}
-	return nil
 }
 
 // step receives one batch, and deals with it.

@@ -18,11 +18,12 @@ import (
 	"github.com/canward/canward/internal/detect"
 	"github.com/canward/canward/internal/extract"
 	"github.com/canward/canward/internal/socketcan"
+	"github.com/canward/canward/internal/train/traintest"
 )
 
 // onFakeClock runs a test in which only sleeping takes time. The models must be trained outside it.
 func onFakeClock(t *testing.T, test func(*testing.T)) {
-	carModel()
+	traintest.Model(t)
 	otherModel()
 	synctest.Test(t, test)
 }
@@ -41,8 +42,8 @@ func midAttack(frames []can.Frame) (before, after []can.Frame) {
 
 func TestAlertsAreTheDetectors(t *testing.T) {
 	frames := drive(can.Spoofing, can.Suppression, can.Flooding)
-	want, _ := offline(carModel(), frames)
-	s := newSession(t, carModel(), Options{})
+	want, _ := offline(traintest.Model(t), frames)
+	s := newSession(t, traintest.Model(t), Options{})
 	link := new(scriptedLink).play(frames)
 	s.mustRun(link)
 	s.expectOpenedAndClosedInPairs()
@@ -57,7 +58,7 @@ func TestAlertsAreTheDetectors(t *testing.T) {
 func TestSilenceClosesAnAlertAndIsNoticed(t *testing.T) {
 	onFakeClock(t, func(t *testing.T) {
 		before, _ := midAttack(drive(can.Flooding))
-		s := newSession(t, carModel(), Options{})
+		s := newSession(t, traintest.Model(t), Options{})
 		var open []int64
 		look := func() { open = append(open, s.Status().OpenAlerts) }
 		s.mustRun(new(scriptedLink).play(before).pause(time.Second).then(look).pause(1100 * time.Millisecond).then(look))
@@ -71,7 +72,7 @@ func TestSilenceClosesAnAlertAndIsNoticed(t *testing.T) {
 func TestLostFramesAreNoAttack(t *testing.T) {
 	// A full buffer may happen to drop every frame of one ID, which is just what suppression does.
 	frames := drive(can.Suppression)
-	alerts, _ := offline(carModel(), frames)
+	alerts, _ := offline(traintest.Model(t), frames)
 	if len(alerts) == 0 {
 		t.Fatal("the missing frames went unnoticed even without a gap")
 	}
@@ -80,7 +81,7 @@ func TestLostFramesAreNoAttack(t *testing.T) {
 		gap := chunk[len(chunk)-1].Time >= alerts[0].Start-int64(tick) && chunk[0].Time <= alerts[0].End
 		link.steps = append(link.steps, func() socketcan.Batch { return socketcan.Batch{Frames: chunk, Gap: gap} })
 	}
-	s := newSession(t, carModel(), Options{})
+	s := newSession(t, traintest.Model(t), Options{})
 	s.mustRun(link)
 	if len(s.heard) > 0 {
 		t.Errorf("%+v", s.heard)
@@ -99,21 +100,21 @@ func TestReloadingInMidAttack(t *testing.T) {
 	before, after := midAttack(frames)
 	t.Run("a good model takes over", func(t *testing.T) {
 		onFakeClock(t, func(t *testing.T) {
-			s := newSession(t, carModel(), Options{})
-			s.mustRun(new(scriptedLink).play(before).then(func() { s.Reload(t.Context(), carModel(), "new") }).pause(2 * tick).play(after))
+			s := newSession(t, traintest.Model(t), Options{})
+			s.mustRun(new(scriptedLink).play(before).then(func() { s.Reload(t.Context(), traintest.Model(t), "new") }).pause(2 * tick).play(after))
 			s.expectNotice("new has recognised the traffic")
 			s.expectOpenedAndClosedInPairs()
-			if want, _ := offline(carModel(), frames); s.heard[len(s.heard)-1].End != want[len(want)-1].End {
+			if want, _ := offline(traintest.Model(t), frames); s.heard[len(s.heard)-1].End != want[len(want)-1].End {
 				t.Errorf("the last attack was missed: %+v", s.heard)
 			}
 		})
 	})
 	t.Run("another vehicle's does not", func(t *testing.T) {
 		onFakeClock(t, func(t *testing.T) {
-			s := newSession(t, carModel(), Options{})
+			s := newSession(t, traintest.Model(t), Options{})
 			s.mustRun(new(scriptedLink).play(before).then(func() { s.Reload(t.Context(), otherModel(), "new") }).pause(2 * tick).play(after))
 			s.expectNotice("cannot reload new, so keeping the old model")
-			if want, _ := offline(carModel(), frames); !reflect.DeepEqual(s.heard, want) {
+			if want, _ := offline(traintest.Model(t), frames); !reflect.DeepEqual(s.heard, want) {
 				t.Errorf("got  %+v\nwant %+v", s.heard, want)
 			}
 		})
@@ -124,7 +125,7 @@ func TestAStalledConsumerHoldsUpNeitherTheBusNorTheEnd(t *testing.T) {
 	onFakeClock(t, func(t *testing.T) {
 		frames, stall := drive(can.Flooding), make(chan struct{})
 		defer close(stall)
-		s := newSession(t, carModel(), Options{Forward: "can1", OnAlert: func(detect.Alert) { <-stall }})
+		s := newSession(t, traintest.Model(t), Options{Forward: "can1", OnAlert: func(detect.Alert) { <-stall }})
 		link := new(scriptedLink).play(frames).then(func() {
 			for range waitingAlerts {
 				s.announce(detect.Alert{})
@@ -148,7 +149,7 @@ func TestTrafficIsSavedOnceTheBusSleeps(t *testing.T) {
 	onFakeClock(t, func(t *testing.T) {
 		folder := t.TempDir()
 		before, _ := midAttack(drive(can.Spoofing))
-		s := newSession(t, carModel(), Options{Extract: must(extract.New(folder, extract.Options{}))})
+		s := newSession(t, traintest.Model(t), Options{Extract: must(extract.New(folder, extract.Options{}))})
 		s.mustRun(new(scriptedLink).play(before).pause(6 * time.Second).then(func() {
 			synctest.Wait()
 			if _, err := os.Stat(filepath.Join(folder, "alert-001.log")); err != nil {
@@ -166,7 +167,7 @@ func TestTrafficIsSavedOnceTheBusSleeps(t *testing.T) {
 func TestAPipeIsFollowedWithoutDelay(t *testing.T) {
 	before, _ := midAttack(drive(can.Flooding))
 	opened := make(chan detect.Alert, 16)
-	s := newSession(t, carModel(), Options{OnAlert: func(a detect.Alert) { opened <- a }})
+	s := newSession(t, traintest.Model(t), Options{OnAlert: func(a detect.Alert) { opened <- a }})
 	reader, writer := io.Pipe()
 	go func() {
 		defer writer.Close()
@@ -191,7 +192,7 @@ func TestAPipeIsFollowedWithoutDelay(t *testing.T) {
 }
 
 func TestNormalTrafficAllocatesNothing(t *testing.T) {
-	s := newSession(t, carModel(), Options{Forward: "can1", Drop: true})
+	s := newSession(t, traintest.Model(t), Options{Forward: "can1", Drop: true})
 	frames := drive()
 	link := new(scriptedLink).play(frames)
 	link.sent[farSide] = make([]can.Frame, 0, len(frames))

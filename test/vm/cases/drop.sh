@@ -1,7 +1,7 @@
 # With --drop, the flagged frames and no others are missing on the far side.
 record vcan0 received
 record vcan1 far
-start vcan0 --forward vcan1 --drop
+start vcan0 --forward vcan1 --drop --max-delay 1m # an emulated processor can be very slow
 play attack.log
 logged received "$(wc -l <attack.log)"
 stop

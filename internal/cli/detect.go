@@ -63,7 +63,7 @@ Traffic that cannot be checked, such as another vehicle's, is an error.`,
 }
 
 func (c *detectCommand) run(ctx context.Context, specs []string) (err error) {
-	if err := refuseOverwrite(c.verdictsPath, slices.Concat(specs, []string{c.detector.modelPath})...); err != nil {
+	if err := cmp.Or(refuseToReplaceCapture(c.verdictsPath), refuseOverwrite(c.verdictsPath, slices.Concat(specs, []string{c.detector.modelPath})...)); err != nil {
 		return err
 	}
 	if c.model, err = model.Load(c.detector.modelPath); err != nil {

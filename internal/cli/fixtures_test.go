@@ -1,21 +1,19 @@
 package cli
 
 import (
-	"context"
 	"errors"
 	"flag"
 	"os"
 	"strconv"
 	"strings"
-	"sync"
+	"testing"
 	"time"
 
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/canward/canward/capture"
-	"github.com/canward/canward/internal/model"
 	"github.com/canward/canward/internal/simulate"
-	"github.com/canward/canward/internal/train"
+	"github.com/canward/canward/internal/train/traintest"
 )
 
 func init() {
@@ -50,16 +48,9 @@ func writeSimulation(ts *testscript.TestScript, _ bool, args []string) {
 	ts.Check(errors.Join(writer.Write(frames, nil), writer.Close()))
 }
 
-var carModel = sync.OnceValues(func() (*model.Model, error) {
-	frames := simulate.Frames(simulate.Options{Duration: 3 * time.Minute})
-	return train.Run(context.Background(), []train.Source{train.FromFrames("drive", frames)}, train.Options{Seed: defaultSeed})
-})
-
 // writeCarModel is "carmodel FILE": a model of the simulator's trip 0, trained once for all scripts.
 func writeCarModel(ts *testscript.TestScript, _ bool, args []string) {
-	m, err := carModel()
-	ts.Check(err)
-	ts.Check(m.Save(ts.MkAbs(args[0])))
+	ts.Check(traintest.Model(ts.Value(testKey{}).(testing.TB)).Save(ts.MkAbs(args[0])))
 }
 
 // joinFiles is "join OUT FILE...".

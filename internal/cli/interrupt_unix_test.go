@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/canward/canward/capture"
-	"github.com/canward/canward/internal/simulate"
+	"github.com/canward/canward/internal/train/traintest"
 )
 
 // startOnPipe starts canward in an empty folder, and feeds it until it has begun a file there.
@@ -31,7 +31,7 @@ func startOnPipe(t *testing.T, stdout io.Writer, args ...string) (command *exec.
 		t.Fatal(err)
 	}
 	// This is more than a pipe holds, so the command has read some when it is written.
-	if err := errors.Join(writer.Write(simulate.Frames(simulate.Options{Duration: 20 * time.Second}), nil), writer.Close()); err != nil {
+	if err := errors.Join(writer.Write(traintest.Drive(0, 20*time.Second), nil), writer.Close()); err != nil {
 		t.Fatal(err)
 	}
 	if begun, _ := os.ReadDir(command.Dir); len(begun) == 0 {
@@ -52,11 +52,7 @@ func expectNothingLeft(t *testing.T, command *exec.Cmd, status int) {
 
 func savedCarModel(t *testing.T) string {
 	path := filepath.Join(t.TempDir(), "car.model")
-	m, err := carModel()
-	if err == nil {
-		err = m.Save(path)
-	}
-	if err != nil {
+	if err := traintest.Model(t).Save(path); err != nil {
 		t.Fatal(err)
 	}
 	return path

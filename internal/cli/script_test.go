@@ -21,10 +21,14 @@ var scriptCommands = map[string]func(ts *testscript.TestScript, negated bool, ar
 	"status": expectStatus,
 }
 
+// testKey finds a script's testing.TB among its values.
+type testKey struct{}
+
 func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata/script", Cmds: scriptCommands, RequireExplicitExec: true,
 		Setup: func(env *testscript.Env) error {
+			env.Values[testKey{}] = env.T()
 			env.Setenv("ESCAPE", "\x1b")
 			return nil
 		},

@@ -241,13 +241,15 @@ func TestAnotherVersionsStateStartsAFreshDetector(t *testing.T) {
 func TestASpanPicksAlertsAndTraffic(t *testing.T) {
 	l := newLocal(t)
 	check(l.send(l.enroll("car"), l.frames))
-	alert := detected(l.model, 0, l.frames)[1]
+	all := detected(l.model, 0, l.frames)
+	alert := all[len(all)/2]
+	during := slices.DeleteFunc(all, func(a detect.Alert) bool { return a.End < alert.Start || a.Start > alert.End })
 	span := fleet.Span{Since: alert.Start, Until: alert.End + 1}
 	want := slices.DeleteFunc(slices.Clone(l.frames), func(f can.Frame) bool { return f.Time < alert.Start || f.Time > alert.End })
 	queued := l.fetch("car", span)
 	l.work()
-	if got := l.alerts("car", span); !reflect.DeepEqual(got, []detect.Alert{alert}) {
-		t.Errorf("got %v, want %v", got, alert)
+	if got := l.alerts("car", span); !reflect.DeepEqual(got, during) {
+		t.Errorf("got %v, want %v", got, during)
 	}
 	if archived := l.fetch("car", span); !slices.Equal(queued, want) || !slices.Equal(archived, want) {
 		t.Errorf("%d frames from the queue and %d from the archive, want %d", len(queued), len(archived), len(want))

@@ -16,7 +16,7 @@ import (
 	"github.com/canward/canward/internal/train"
 )
 
-// TrainOptions adjust training. The zero value is the command line's default.
+// TrainOptions adjust training. The zero value has the command line's defaults, but for the seed, which is 1 there.
 type TrainOptions struct {
 	Learner  string // "tree", "forest", "boost", "dnn" and so on, as for train --learner
 	Features string // "deviation", "raw" or "bits"

@@ -23,7 +23,7 @@ func main() {
 	b := &bench{}
 	flag.StringVar(&b.samples, "samples", cmp.Or(os.Getenv("CANWARD_SAMPLES"), "../shared"), "the folder that holds data/suite.tsv")
 	flag.StringVar(&b.options.Learner.Name, "learner", "", "as for canward train")
-	flag.Uint64Var(&b.options.Seed, "seed", 0, "as for canward train")
+	flag.Uint64Var(&b.options.Seed, "seed", 1, "as for canward train")
 	flag.Parse()
 	parts := map[string]func(){
 		"suite": b.suite, "crossed": b.crossed, "injected": b.injected, "life": b.life,

@@ -78,6 +78,9 @@ func (d *Detector) report(w *watch, kind kind, open bool) {
 		Number: int(t.Number), Open: open, Start: t.Start, End: t.End, Class: t.class(),
 		Bus: w.name, Frames: int(t.Frames), Score: t.Score,
 	}
+	if d.options.Untimed {
+		alert.Start, alert.End = 0, 0 // as the frames have it
+	}
 	for _, s := range suspects {
 		alert.IDs = append(alert.IDs, s.Key)
 	}

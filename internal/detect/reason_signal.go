@@ -52,21 +52,9 @@ func (x explainer) byteFact() string {
 }
 
 // signalOver returns the database's signal that covers most of a field in the exhibit, or nil.
-func (x explainer) signalOver(field payload.Field) (best *dbc.Signal) {
+func (x explainer) signalOver(field payload.Field) *dbc.Signal {
 	e := &x.Exhibit
-	message := x.database.Lookup(e.Key.ID(), e.Key.Extended())
-	if message == nil {
-		return nil
-	}
-	most := int(field.Width) / 2
-	for i := range message.Signals {
-		signal := &message.Signals[i]
-		mask := signal.Mask()
-		if shared := bits.OnesCount64(payload.Word(&mask, field.Word) & field.Mask()); shared > most && message.Present(signal, e.Frame.Data[:]) {
-			best, most = signal, shared
-		}
-	}
-	return best
+	return x.database.Lookup(e.Key.ID(), e.Key.Extended()).SignalOver(field.Word, field.Mask(), e.Frame.Data[:])
 }
 
 func physical(signal *dbc.Signal, data *payload.Data) string {

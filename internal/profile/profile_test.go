@@ -73,6 +73,15 @@ func TestPeriodSurvivesABatchingLogger(t *testing.T) {
 	}
 }
 
+func TestTheSlowerOfTwoRatesIsThePeriod(t *testing.T) {
+	frames := slices.DeleteFunc(periodic(6000, func(int, *can.Frame) {}), func(f can.Frame) bool {
+		return f.Time > int64(30*time.Second) && f.Time%int64(100*time.Millisecond) != 0
+	})
+	if m := learn(&profile.Bus{}, frames).Messages[0]; !m.Steady() || m.Period != 100*time.Millisecond {
+		t.Errorf("got %+v, want a steady 100 ms", m.Timing)
+	}
+}
+
 func TestMoreTrafficDisprovesACounterAndLeavesTheEarlierProfileAlone(t *testing.T) {
 	first := learn(&profile.Bus{}, periodic(500, func(i int, f *can.Frame) { f.Data[0] = byte(i % 16) }))
 	second := learn(first, periodic(500, func(_ int, f *can.Frame) { f.Data[5] = 0x80 }))

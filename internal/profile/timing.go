@@ -22,6 +22,9 @@ func learnTiming(intervals []time.Duration) Timing {
 	period, share := typical(intervals, 10)
 	if mean, meanShare := typical(spans(intervals), 7); share < 0.7 || meanShare >= 0.6 && mean > 2*period {
 		period, share = mean, meanShare
+	} else if slow := slowRate(intervals, period); slow != nil {
+		intervals = slow
+		period, _ = typical(slow, 10)
 	}
 	if timing.Periodic = share >= 0.6 && period >= minPeriod && period <= time.Hour; !timing.Periodic {
 		sorted := slices.Sorted(slices.Values(intervals))
@@ -33,6 +36,24 @@ func learnTiming(intervals []time.Duration) Timing {
 	}
 	timing.Period, timing.Jitter = period, sum/time.Duration(len(intervals))
 	return timing
+}
+
+// slowRate returns the intervals of a second, slower rate that holds for much of
+// the time, or nil. That is then the period, and calibration finds the faster one.
+func slowRate(intervals []time.Duration, fast time.Duration) (slow []time.Duration) {
+	for _, interval := range intervals {
+		if interval*2 > fast*5 && interval < time.Hour {
+			slow = append(slow, interval)
+		}
+	}
+	if len(slow) < 20 {
+		return nil
+	}
+	period, share := typical(slow, 10)
+	if share < 0.8 || period*time.Duration(len(slow))*4 < fast*time.Duration(len(intervals)) {
+		return nil
+	}
+	return slow
 }
 
 // typical returns the mean of the values within 1/tightness of their median, and their share.

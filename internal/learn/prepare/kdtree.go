@@ -34,10 +34,10 @@ type cell struct {
 	narrowed []span
 	halves   [2]*cell
 
-	leaf    int       // its number
-	rows    []float32 // nil unless a leaf
-	varying []int     // the columns in which a leaf's box has width
-	points  treeops.Points
+	leaf   int       // its number
+	rows   []float32 // nil unless a leaf
+	fixed  []int     // the columns in which a leaf's box has no width
+	points treeops.Points
 }
 
 // kdTree holds some of a table's rows.
@@ -86,13 +86,16 @@ func (t *kdTree) build(rows []int, parent []span, split int) *cell {
 		c.halves = [2]*cell{t.build(rows[:middle], box, widest.column), t.build(rows[middle:], box, widest.column)}
 		return c
 	}
+	var varying []int
 	for column, b := range box {
 		if b.width() > 0 {
-			c.varying = append(c.varying, column)
+			varying = append(varying, column)
+		} else {
+			c.fixed = append(c.fixed, column)
 		}
 	}
 	c.leaf, c.rows = t.leaves, t.table.Subset(rows).X
-	c.points = treeops.NewPoints(c.rows, t.table.Width, c.varying)
+	c.points = treeops.NewPoints(c.rows, t.table.Width, varying)
 	t.leaves++
 	return c
 }

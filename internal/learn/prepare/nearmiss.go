@@ -42,6 +42,35 @@ func (s *shortlist) trim(quota int) {
 type nearMissWorker struct {
 	*searcher
 	lists []shortlist // by class
+	seen  []candidate // by a hash of the row: its distance is at least this
+}
+
+// consider offers a row to its class's shortlist. Frames repeat but for a little
+// jitter, and a row that is close to one that fell well short needs no search.
+func (w *nearMissWorker) consider(row, quota int) {
+	const margin = 1.0 / 64
+	list, query := &w.lists[w.table.Y[row]], w.table.Row(row)
+	like := &w.seen[coarseHash(query, list.cutoff*margin)%uint32(len(w.seen))]
+	if like.distance > list.cutoff {
+		apart := math.Sqrt(squaredDistance(query, w.table.Row(like.row)))
+		if like.distance > (list.cutoff+neighbours*apart)*slack {
+			return
+		}
+	}
+	limit := list.cutoff*(1+margin) + 1e-100
+	if *like = (candidate{w.sumUpTo(query, limit), row}); like.distance <= list.cutoff {
+		list.offer(*like, quota)
+	}
+}
+
+// coarseHash is likely to be equal for rows that differ by much less than step.
+func coarseHash(row []float32, step float64) uint32 {
+	_, exponent := math.Frexp(step)
+	scale, hash := float32(math.Ldexp(1, -exponent)), uint32(0)
+	for _, value := range row {
+		hash = hash*33 + uint32(int32(value*scale))
+	}
+	return hash * 0x9E3779B1 >> 16
 }
 
 // nearMiss is NearMiss-1, in imbalanced-learn's order. It keeps the smallest
@@ -61,17 +90,15 @@ func nearMiss(ctx context.Context, table *learn.Table) ([]int, error) {
 	}
 	index, quota := newKDTree(table, minority), len(minority)
 	crew := learn.NewCrew(func() *nearMissWorker {
-		return &nearMissWorker{index.newSearcher(), slices.Repeat([]shortlist{{cutoff: math.Inf(1)}}, table.Classes)}
+		return &nearMissWorker{index.newSearcher(), slices.Repeat([]shortlist{{cutoff: math.Inf(1)}}, table.Classes), make([]candidate, min(table.Len(), 1<<16))}
 	})
 	crew.Spans(table.Len(), rowsPerJob, func(w *nearMissWorker, start, end int) {
 		if ctx.Err() != nil {
 			return
 		}
 		for row := start; row < end; row++ {
-			if class := int(table.Y[row]); class != smallest {
-				if distance, ok := w.sumWithin(table.Row(row), w.lists[class].cutoff); ok {
-					w.lists[class].offer(candidate{distance, row}, quota)
-				}
+			if int(table.Y[row]) != smallest {
+				w.consider(row, quota)
 			}
 		}
 	})

@@ -30,8 +30,8 @@ func (t *kdTree) newSearcher() *searcher {
 
 func squaredBound(distance float64) float64 { return distance*distance*slack + 1e-300 }
 
-// sumWithin returns the sum of the distances to the query's nearest points, unless it is above limit.
-func (s *searcher) sumWithin(query []float32, limit float64) (sum float64, ok bool) {
+// sumUpTo returns the sum of the distances to the query's nearest points, or limit if that is less.
+func (s *searcher) sumUpTo(query []float32, limit float64) (sum float64) {
 	s.query = query
 	s.queries++
 	for i := range s.nearest {
@@ -45,14 +45,14 @@ func (s *searcher) sumWithin(query []float32, limit float64) (sum float64, ok bo
 	// Most rows fail a cheaper test: even their nearest is farther than an even share of the limit.
 	s.probe = squaredBound(limit / float64(s.count))
 	if s.visit(s.root, gap); s.nearest[0] >= s.probe {
-		return 0, false
+		return limit
 	}
 	s.probe = math.Inf(1)
 	s.visit(s.root, gap)
 	for _, distance := range s.nearest {
 		sum += math.Sqrt(distance)
 	}
-	return sum, sum <= limit
+	return min(sum, limit)
 }
 
 func (s *searcher) beyond(gap float64) bool {
@@ -63,7 +63,7 @@ func (s *searcher) visit(c *cell, gap float64) {
 	switch {
 	case s.beyond(gap):
 	case c.rows != nil:
-		s.scan(c, gap)
+		s.scan(c)
 	case c.halves[0].narrowed[0].squaredGap(s.query) <= c.halves[1].narrowed[0].squaredGap(s.query):
 		s.enter(c.halves[0], gap)
 		s.enter(c.halves[1], gap)
@@ -92,17 +92,14 @@ func (s *searcher) enter(c *cell, gap float64) {
 // scan screens a leaf in float32, and measures in float64 the few points that
 // pass, nearest first. It screens on the varying columns alone, since beside a
 // large distance in the others float32 would lose them.
-func (s *searcher) scan(c *cell, gap float64) {
+func (s *searcher) scan(c *cell) {
 	if s.scanned[c.leaf] == s.queries {
 		return
 	}
 	s.scanned[c.leaf] = s.queries
 	fixed := 0.0
-	if len(c.varying) < len(s.query) {
-		fixed = gap / slack
-		for _, column := range c.varying {
-			fixed -= s.gaps[column]
-		}
+	for _, column := range c.fixed {
+		fixed += s.gaps[column]
 	}
 	last := len(s.nearest) - 1
 	for near := c.points.Within(&s.rough, s.query, c.points.Bar(s.nearest[last]*slack-fixed)); near != 0; {

@@ -97,7 +97,10 @@ func measure(ctx context.Context, s settings) (result map[string]any, err error)
 	if err != nil {
 		return nil, err
 	}
-	return report(site, vehicles, statuses, elapsed, latencies, s), nil
+	messages, err := site.messages(ctx)
+	result = report(site, vehicles, statuses, elapsed, latencies, s)
+	result["messages"] = messages
+	return result, err
 }
 
 func report(site *site, vehicles []*vehicle, statuses []fleet.Status, elapsed time.Duration, latencies []time.Duration, s settings) map[string]any {

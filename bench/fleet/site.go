@@ -117,3 +117,17 @@ func (s *site) awaitChecked(ctx context.Context) (statuses []fleet.Status, err e
 	})
 	return statuses, err
 }
+
+// messages counts all that were ever queued. Senders that fall behind put several batches in one.
+func (s *site) messages(ctx context.Context) (count uint64, err error) {
+	err = s.admin.Once(ctx, func(ctx context.Context, st *store.Store) error {
+		for p := range st.Partitions {
+			queue, err := st.Queue(ctx, p)
+			if count += queue.Last; err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+	return count, err
+}

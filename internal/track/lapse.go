@@ -12,7 +12,7 @@ const (
 	// What a standstill must cost to count: alone, and while a partner moves on.
 	leastFreeze, leastStall = 16, 10
 	leastStandstill         = 150 * time.Millisecond
-	// After this many wild steps in a row, a signal has turned to noise.
+	// After this many more wild steps than tame ones, a signal has turned to noise.
 	erraticRun = 6
 	// Signals are judged this often while all is well.
 	judgeEvery = 55 * time.Millisecond
@@ -49,7 +49,7 @@ func (t *Tracker) judgeSignals(lapse *signalLapse, m *profile.Message, page int,
 		if state.Still > 0 && stillCosts[bits.OnesCount16(state.Moves)] > 0 {
 			t.judgeStandstill(lapse, i, m.Period)
 		}
-		if state.Wild >= erraticRun && !wraps(known) {
+		if state.Wild >= erraticRun && (known.Inertial || !wraps(known)) {
 			lapse.erratic = float32(min(state.Wild, longRun))
 			lapse.blame(i, -1, 0, t.valueOf(i), known.Value(t.words[state.Word].Values[before]))
 		}
@@ -130,9 +130,9 @@ func (t *Tracker) judgeParting(lapse *signalLapse, index int32) {
 			continue
 		}
 		if expected, ok := t.testimony(link); ok {
-			distance := float32(known.Distance(uint32(value), uint32(int32(expected))))
-			t.beyond(&link.Tolerance, distance)
-			j.hear(link.Partner, expected, distance, allowance(known, link))
+			off := float32(distance(known, t.words[s.Word].Values[last], t.bus.Parts[s.Word].Sample, int32(expected)))
+			t.beyond(&link.Tolerance, off)
+			j.hear(link.Partner, expected, off, allowance(known, link))
 			j.acquits = j.acquits && !t.learning
 		}
 	}

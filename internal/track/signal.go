@@ -22,7 +22,7 @@ type signal struct {
 	Promised float32 // what its first partner predicted when it came to a stand
 	Lag      float32 // the furthest that the partner has moved from that
 	Moves    uint16  // one bit for each of the frames before it stood, set if it moved
-	Wild     uint16  // frames in a row with a step far beyond the profile's
+	Wild     uint16  // how many more of its recent steps were far beyond the profile's than not
 	Still    uint16  // frames since it moved
 }
 
@@ -36,6 +36,16 @@ func (s *signal) setPace(known *profile.Signal, pace int32) {
 
 func (t *Tracker) valueOf(index int32) int32 {
 	return t.bus.Signals[index].Value(t.words[t.signals[index].Word].Values[last])
+}
+
+// distance returns how far a signal is from another value. A speed cannot go
+// round, unless it has outgrown its field, which shows in the bits above it, or says "not available".
+func distance(known *profile.Signal, word, otherWord uint64, other int32) int32 {
+	value := known.Value(word)
+	if !known.Inertial || (word^otherWord)&known.Guard != 0 || uint32(max(value, other)) == known.Max() {
+		return known.Distance(uint32(value), uint32(other))
+	}
+	return max(value-other, other-value)
 }
 
 // noteMoves records which of a part's signals moved.
@@ -56,9 +66,11 @@ func (t *Tracker) noteMoves(part *profile.Part, diff uint64) {
 func (t *Tracker) notePaces(part *profile.Part, w *word) (brisk bool) {
 	for i := part.Signals.From; i < part.Signals.To; i++ {
 		known, s := &t.bus.Signals[i], &t.signals[i]
-		step := known.Distance(known.In(w.Values[last]), known.In(w.Values[before]))
-		if s.Wild = increment(s.Wild); step <= 16*(known.Step+1) || uint32(step) <= known.Max()/32 {
-			s.Wild = 0
+		step := distance(known, w.Values[last], w.Values[before], known.Value(w.Values[before]))
+		if step > 16*(known.Step+1) && uint32(step) > known.Max()/32 {
+			s.Wild = min(s.Wild+1, 2*erraticRun)
+		} else if s.Wild > 0 {
+			s.Wild--
 		}
 		if step > 0 {
 			if step > leastLeap*s.Limit {
@@ -66,9 +78,13 @@ func (t *Tracker) notePaces(part *profile.Part, w *word) (brisk bool) {
 			} else if s.Parted == 0 {
 				s.Leap = 0
 			}
-			s.setPace(known, max(s.Pace-s.Pace/8-1, min(step, s.Limit)))
+			if pace := max(s.Pace-s.Pace/8-1, min(step, s.Limit)); known.Inertial {
+				s.setPace(known, min(pace, 2*known.Step+2))
+			} else {
+				s.setPace(known, pace)
+			}
 		}
-		brisk = brisk || s.Pace > 0 || s.Leap > 0
+		brisk = brisk || s.Pace > 0 || s.Leap > 0 || s.Wild > 0
 	}
 	return brisk
 }

@@ -54,6 +54,10 @@ var measures = [track.Measures]struct {
 	track.Arrivals:       {"arrivals", 8},
 	track.Turmoil:        {"turmoil", 2},
 	track.Upheaval:       {"upheaval", 4},
+	track.Glut:           {"glut", 1},
+	track.Flaps:          {"flaps", 4},
+	track.Duel:           {"duel", 0},
+	track.Doubts:         {"doubts", 1},
 }
 
 func deviationRow(dst []float32, deviation *track.Deviation) {

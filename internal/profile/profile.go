@@ -38,6 +38,8 @@ type Bus struct {
 	Errors float32
 	// Liveliness is the most moves of all signals together within about a second.
 	Liveliness float32
+	// Surplus is the most frames a second that no period accounts for.
+	Surplus float32
 }
 
 // Span is a range of indexes.
@@ -78,6 +80,7 @@ type Usual struct {
 	ExtraSurprise  float32       // of an extra frame's payload
 	Miscounts      float32       // frames in a row with the counters wrong
 	BadChecksums   float32       // frames in a row
+	Flaps          float32       // periods in a row in which a value went back and forth among surplus frames
 	Pauses         bool          // it fell silent while the rest of the bus went on
 }
 

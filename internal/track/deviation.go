@@ -54,6 +54,10 @@ const (
 	Arrivals                      // other strangers first seen lately
 	Turmoil                       // other IDs' surprising extras lately
 	Upheaval                      // other IDs that lately started, stopped or changed their ways
+	Glut                          // the bus's surplus of frames, in multiples of what is a flood
+	Flaps                         // periods in a row in which a second sender took a value back
+	Duel                          // 1 if the ID has had a second sender for a dozen frames or more
+	Doubts                        // signs that, of two senders that take turns, its own is the forger
 
 	Measures = int(iota)
 )

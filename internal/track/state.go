@@ -8,7 +8,7 @@ import (
 // State returns pointers to all that the tracker remembers, as encoding/binary
 // takes them. After writing through them, call CheckState.
 func (t *Tracker) State() []any {
-	return []any{&t.busState, t.streams, t.words, t.signals, &t.strangers}
+	return []any{&t.busState, t.streams, t.words, t.duels, t.signals, &t.strangers}
 }
 
 // CheckState reports a restored state that no tracker of this profile can have had.

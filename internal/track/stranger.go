@@ -38,11 +38,22 @@ type stranger struct {
 }
 
 func (t *Tracker) observeStranger(frame *can.Frame) bool {
-	if t.learning || t.excused(frame) {
+	if t.learning {
 		return false
 	}
-	arrivals := t.arrivals()
+	if t.excused(frame) {
+		return t.weigh(frame, 1, false)
+	}
 	s := t.strangerFor(frame.Key().Priority())
+	deviates := t.followStranger(s, frame)
+	if s.Arrival < nativeTime && (s.Settled > 0 || s.Frames <= settlingFrames) {
+		return deviates
+	}
+	return t.weigh(frame, 1, deviates)
+}
+
+func (t *Tracker) followStranger(s *stranger, frame *can.Frame) bool {
+	arrivals := t.arrivals()
 	gap := t.Now - s.Seen
 	if s.Frames == 0 {
 		t.Arrivals.add(1, t.Now, busFade)

@@ -21,6 +21,7 @@ const (
 // stream is what the tracker knows of one message.
 type stream struct {
 	rhythm
+	crowding
 	Epoch         uint32
 	Total         uint32  // frames, genuine or not
 	Pending       uint16  // extras since the last trusted frame
@@ -89,7 +90,7 @@ func (t *Tracker) follow(m *profile.Message, s *stream, frame *can.Frame) bool {
 	cost := c.cost(&c.fit, c.slot.cost)
 	if cost > plainCost {
 		if t.reclaims(m, s, &c, cost) {
-			return t.trust(m, s, &c, true)
+			return t.trust(m, s, &c, s.Extras.Count > tolerated(m.Usual.Extras))
 		}
 		if !t.takesTurn(s, &c, cost, contested) {
 			return t.reject(m, s, &c)
@@ -161,7 +162,7 @@ func (t *Tracker) reclaims(m *profile.Message, s *stream, c *candidate, nextCost
 	if f.surprise+1 < c.fit.surprise || c.fit.count == countStuck {
 		t.contest(m, s)
 	}
-	t.noteExtra(s, s.Cost)
+	t.noteExtra(m, s, s.Cost)
 	c.fit, c.slot, s.Cost = f, slot, cost
 	t.depose(m, s)
 	s.advance(t.Now, &slot)
@@ -213,74 +214,6 @@ func (t *Tracker) zigzags(m *profile.Message, s *stream, c *candidate) bool {
 func (t *Tracker) contest(m *profile.Message, s *stream) {
 	t.beyond(&m.Usual.Contradictions, s.Contradictions.add(1, t.Now, messageFade))
 	s.Period, s.Zigzags = s.Nominal, 0
-}
-
-// reject notes a frame as an extra.
-func (t *Tracker) reject(m *profile.Message, s *stream, c *candidate) bool {
-	s.Pending = increment(s.Pending)
-	echo := c.page >= 0 && t.samePayload(m, c, last)
-	if c.repeats(s) {
-		s.Repeats = increment(s.Repeats)
-	} else {
-		s.Repeats = 0
-	}
-	if s.Repeats >= forgedRepeats && !echo {
-		s.Forged = s.Rival
-	}
-	t.noteRival(m, s, c, echo)
-	t.noteExtra(s, c.fit.surprise)
-	s.Idle = echo && (s.Idle || s.Pending == 1) && m.Steady() && s.Unchanged >= 2 && s.Even == 0
-	if c.gap < floodInterval && s.Pending > 8 {
-		t.Flooded = t.Now + busFade
-	}
-	t.beyond(&m.Usual.Extras, s.Extras.Count)
-	unusual := t.beyond(&m.Usual.ExtraSurprise, c.fit.surprise)
-	if s.Extras.Count <= tolerated(m.Usual.Extras) && unusual == 0 && s.Contradictions.at(t.Now, messageFade) <= tolerated(m.Usual.Contradictions) {
-		return false
-	}
-	if t.couldBeEvent(m, s, c) {
-		return false
-	}
-	d := t.describeKnown(m, s, c)
-	d[Extra], d[Unusual], d[Repeats] = 1, unusual, float32(min(s.Repeats, longRun))
-	d[Miscounts], d[Stuck] = truth(c.fit.count >= countSkipped), truth(c.fit.count == countStuck)
-	d[BadChecksums] = truth(c.fit.sum == sumWrong)
-	if c.fit.surprise > wildSurprise/2 || d[Contradictions] > 0.3 || s.Idle {
-		t.trouble(s)
-	}
-	return true
-}
-
-func (t *Tracker) noteExtra(s *stream, surprise float32) {
-	s.RivalSurprise += (surprise - s.RivalSurprise) / min(s.Extras.add(1, t.Now, messageFade), 4)
-}
-
-// couldBeEvent reports whether an extra is the first for a while, on a quiet
-// bus, of a message that may well be sent on a change. Only what follows can tell.
-func (t *Tracker) couldBeEvent(m *profile.Message, s *stream, c *candidate) bool {
-	if s.Extras.Count > tolerated(m.Usual.Extras)+3.5 || t.turmoil()+t.arrivals() > 0.5 || s.Contradictions.at(t.Now, messageFade) > 0.5 {
-		return false
-	}
-	if t.justWoke(s) {
-		return true
-	}
-	eventful := m.Usual.Extras > 0 || !m.Periodic || m.Period >= slowPeriod
-	return eventful && c.fit.surprise < maxSurprise/2 && c.fit.count != countStuck && c.fit.sum != sumWrong
-}
-
-// justWoke reports whether too little is known of a stream to judge one frame.
-func (t *Tracker) justWoke(s *stream) bool { return t.Awake() < 3*s.Period+100*time.Millisecond }
-
-// tolerated widens a count of events from training. The more a message had, the less its bursts can be foreseen.
-func tolerated(usual float32) float32 { return float32(usual * (margin + float32(usual/20))) }
-
-// trouble adds to the bus's turmoil. One ID can add only so much, however many frames it has.
-func (t *Tracker) trouble(s *stream) {
-	t.Troubled = t.Now
-	if s.Troubled.at(t.Now, 2*busFade) < 1 {
-		s.Troubled.add(1, t.Now, 2*busFade)
-		t.Turmoil.add(1, t.Now, 2*busFade)
-	}
 }
 
 func (t *Tracker) describeKnown(m *profile.Message, s *stream, c *candidate) *Deviation {

@@ -45,6 +45,7 @@ type Tracker struct {
 	busState
 	streams   []stream
 	words     []word
+	duels     []duel
 	signals   []signal
 	strangers [strangerSlots]stranger
 }
@@ -69,6 +70,7 @@ type busState struct {
 	Wakings    level // known messages that started long after the bus did
 	Protocol   level
 	Errors     level
+	Surplus    level // frames that the profile does not account for
 	Moves      int32 // of signals, since silences were last looked for
 	Liveliness level
 }
@@ -80,6 +82,7 @@ func New(bus *profile.Bus) *Tracker {
 		index:   newIndex(bus),
 		streams: make([]stream, len(bus.Messages)),
 		words:   make([]word, len(bus.Parts)),
+		duels:   make([]duel, len(bus.Parts)),
 		signals: make([]signal, len(bus.Signals)),
 	}
 	fastest := 2 * time.Second
@@ -98,6 +101,7 @@ func (t *Tracker) Reset() {
 	t.busState = busState{Broken: true}
 	clear(t.streams)
 	clear(t.words)
+	clear(t.duels)
 	clear(t.signals)
 	clear(t.strangers[:])
 }
@@ -128,10 +132,13 @@ func (t *Tracker) Observe(frame *can.Frame) bool {
 		if t.learning {
 			m.Usual.Pauses = true
 		}
-		return false
+		return t.weigh(frame, 1, false)
 	}
 	if m.Frames < leastFollowedFrames && !t.likeSample(m, frame) {
 		return t.observeStranger(frame)
+	}
+	if s.Ahead > 0 || (t.Now-s.Seen)*4 < s.Nominal*3 {
+		return t.followCrowded(m, s, frame)
 	}
 	return t.follow(m, s, frame)
 }
@@ -149,7 +156,12 @@ func (t *Tracker) Tick(stamp int64) {
 		t.wake(step)
 		return
 	}
-	step = max(step, 0)
+	if step < 0 {
+		if step < -time.Millisecond { // the real gap is unknown
+			t.Blur, t.Blurred = max(t.beat, t.blur()), max(t.Blurred, t.Now+4*t.beat)
+		}
+		step = 0
+	}
 	if t.Now += step; step*4 > t.beat*3 {
 		t.Blur, t.Blurred = max(step, t.blur()*3/4), t.Now+4*step
 	}

@@ -84,6 +84,9 @@ func TestALoggersFaultsMakeNoExtras(t *testing.T) {
 }
 
 func TestCalibratedTrafficDeviatesInNothing(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it learns four minutes of traffic")
+	}
 	frames := simulate.Frames(simulate.Options{Duration: 4 * time.Minute, Life: true})
 	tracker := track.New(learn(frames))
 	tracker.OnSilence = func(silence track.Silence) { t.Errorf("%+v", silence) }

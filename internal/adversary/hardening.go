@@ -5,6 +5,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/canward/canward/internal/learn"
 	"github.com/canward/canward/internal/learn/neural"
@@ -13,9 +15,14 @@ import (
 
 // The ways to harden.
 const (
+	None     = "none"
+	Sendable = "sendable" // against real frames; it works on traffic, so package train does it
 	FineTune = "finetune"
-	Online   = "online"
+	Online   = "online" // of a learner without gradients, the same as Sendable
 )
+
+// Hardenings lists them.
+var Hardenings = []string{None, Sendable, FineTune, Online}
 
 const (
 	// DefaultEpsilon is where hardening starts when it may choose.
@@ -31,7 +38,7 @@ const (
 	mostRows = 2_000_000
 )
 
-// Hardening is the settings of adversarial training. The zero value does none.
+// Hardening is the settings of adversarial training. The zero value leaves the choice to training.
 type Hardening struct {
 	Method string
 	// Epsilon, if nil, is DefaultEpsilon, halved until clean rows score within CleanLoss of a plain net's.
@@ -43,14 +50,15 @@ type Hardening struct {
 func (h Hardening) Wrap(learner learn.Learner) (learn.Learner, error) {
 	net, isNet := learner.(neural.Learner)
 	switch {
-	case h == Hardening{}:
+	case h.Method != "" && !slices.Contains(Hardenings, h.Method):
+		return nil, fmt.Errorf("hardening %q: want one of %s", h.Method, strings.Join(Hardenings, ", "))
+	case h.Method == FineTune && !isNet:
+		return nil, errors.New("fine-tuning follows gradients, so it needs the learner dnn, cnn or lstm; --harden sendable works for any")
+	case isNet && (h.Method == FineTune || h.Method == Online):
+	case h.Epsilon != nil || h.Scope != "":
+		return nil, errors.New("--epsilon and --perturb are settings of --harden finetune or online, with the learner dnn, cnn or lstm")
+	default:
 		return learner, nil
-	case h.Method == "":
-		return nil, errors.New("--epsilon and --perturb are settings of --harden, which is not given")
-	case h.Method != FineTune && h.Method != Online:
-		return nil, fmt.Errorf("hardening %q: want %s or %s", h.Method, FineTune, Online)
-	case !isNet:
-		return nil, errors.New("hardening follows gradients, so it needs the learner dnn, cnn or lstm")
 	}
 	return hardened{h, net}, errors.Join(h.Scope.Check(), CheckEpsilon(*cmp.Or(h.Epsilon, new(DefaultEpsilon))))
 }

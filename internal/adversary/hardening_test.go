@@ -57,9 +57,9 @@ func TestEpsilonFallsUntilCleanRowsAreSafe(t *testing.T) {
 func TestHardeningRefusesWrongSettings(t *testing.T) {
 	net := neural.Learner{Kind: neural.DNN}
 	for want, h := range map[string]Hardening{
-		`hardening "hard": want finetune or online`: {Method: "hard"},
-		"epsilon 3 is out of range":                 {Method: Online, Epsilon: new(3.0)},
-		`columns to perturb "id"`:                   {Method: Online, Scope: "id"},
+		`hardening "hard": want one of none, sendable, finetune, online`: {Method: "hard"},
+		"epsilon 3 is out of range":                                      {Method: Online, Epsilon: new(3.0)},
+		`columns to perturb "id"`:                                        {Method: Online, Scope: "id"},
 	} {
 		if _, err := h.Wrap(net); !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("error %v, want %s", err, want)

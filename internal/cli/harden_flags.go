@@ -12,8 +12,8 @@ import (
 // hardenFlags adds the flags of adversarial training, which fill in settings.
 func hardenFlags(cmd *cobra.Command, settings *train.LearnerSettings) {
 	h, flags := &settings.Hardening, cmd.Flags()
-	flags.StringVar(&h.Method, "harden", "", "train a net against evasion by this `method`: finetune or online")
-	_ = cmd.RegisterFlagCompletionFunc("harden", cobra.FixedCompletions([]string{adversary.FineTune, adversary.Online}, cobra.ShellCompDirectiveNoFileComp))
+	flags.StringVar(&h.Method, "harden", "", "train against evasion by this `method`: sendable, online, finetune or none (default: sendable, unless a learner is named)")
+	_ = cmd.RegisterFlagCompletionFunc("harden", cobra.FixedCompletions(adversary.Hardenings, cobra.ShellCompDirectiveNoFileComp))
 	flags.Var(optionalFloat(&h.Epsilon), "epsilon",
 		fmt.Sprintf("harden against moves of this share of each feature's range (default: %v, or less if clean scores need it)", adversary.DefaultEpsilon))
 	perturbFlag(cmd, &h.Scope)

@@ -45,6 +45,7 @@ func (t *trainer) rehearse(ctx context.Context) error {
 		return nil
 	}
 	own, simulated := t.stages()
+	t.own, t.simulated = own, simulated
 	for _, s := range own {
 		if t.recipe.Set == feature.Deviation {
 			t.takeClean(s)

@@ -39,6 +39,8 @@ type trainer struct {
 	rows   *pool // to fit on
 	held   *pool // normal, to set the threshold on
 	card   model.Card
+
+	own, simulated []*stage // once rehearse has built them
 }
 
 // Run trains a model. Its memory is bounded, however long the captures are.
@@ -60,6 +62,9 @@ func Run(ctx context.Context, sources []Source, options Options) (*model.Model, 
 		return nil, err
 	}
 	if err := t.rehearse(ctx); err != nil {
+		return nil, err
+	}
+	if err := t.harden(ctx); err != nil {
 		return nil, err
 	}
 	return t.fit(ctx, learner)

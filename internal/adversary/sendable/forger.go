@@ -151,6 +151,10 @@ func (f *forger) forged(v *victim, at int64) can.Frame {
 		}
 		v.field.Set(&frame.Data, v.field.Get(&frame.Data)&^v.flags|v.field.Get(&source.Data)&v.flags)
 	}
+	if f.has(noise) && f.random.Float64() < f.plan[noise]-0.5 {
+		index := f.choice(noisyByte, int(min(max(frame.Len, 1), 8)))
+		frame.Data[index] ^= 1 &^ uint8(v.kept()>>(8*index))
+	}
 	clear(frame.Data[frame.Len:])
 	return frame
 }
@@ -250,32 +254,4 @@ func (f *forger) redeliver() {
 		count := 2 + int((f.plan[crowd]-0.5)*16)
 		f.strangers(count, float64(count)/period.Seconds())
 	}
-}
-
-// sender keeps the counters and checksum of one ID's frames.
-type sender struct {
-	*profile.Message
-	genuine        []*can.Frame
-	first, current int // the genuine frames before its first frame, and before its last
-	sent, sinceNew int // frames in all, and since the current genuine one
-}
-
-func (s *sender) sign(frame *can.Frame, at int64, counting int) {
-	now := latest(s.genuine, at)
-	if s.sent == 0 {
-		s.first = now
-	}
-	if s.sent++; now != s.current {
-		s.current, s.sinceNew = now, 0
-	}
-	s.sinceNew++
-	from, steps := s.genuine[now], [countings]int{0, s.sinceNew, s.sent, s.sent}[counting]
-	if counting == ownCount {
-		from = s.genuine[s.first]
-	}
-	for i := range s.Counters {
-		s.Counters[i].Set(&frame.Data, s.Counters[i].Get(&from.Data))
-	}
-	inject.Count(s.Message, frame, steps)
-	inject.Seal(s.Message, frame)
 }

@@ -16,6 +16,8 @@ const (
 	// A sustained injection lasts this long, at this many frames a second or more.
 	sustainedTime = 2 * time.Second
 	sustainedRate = 10
+	// If it is a spoof, it also lasts for this many of the genuine frames.
+	sustainedTurns = 10
 	// An attack on more IDs than this is no spoof.
 	mostVictims = 4
 )
@@ -67,7 +69,6 @@ func NewGoal(bus *profile.Bus, traffic, attack []can.Frame, bitTime time.Duratio
 }
 
 func (g *Goal) kind() Kind {
-	forges := slices.ContainsFunc(g.victims, func(v *victim) bool { return v.matters })
 	lasts := time.Duration(g.to-g.from) >= sustainedTime && g.rate(len(g.original)) >= sustainedRate
 	switch keys := keysOf(g.original); {
 	case g.job == occupy && g.busShare() >= floodShare:
@@ -76,12 +77,22 @@ func (g *Goal) kind() Kind {
 		return Masquerade
 	case g.job == occupy || !lasts:
 		return Light
-	case g.job == forge && (!forges || !slices.ContainsFunc(g.victims, (*victim).outnumbers)):
+	case g.job == forge && !slices.ContainsFunc(g.victims, (*victim).overruled):
 		return Light
-	case g.job == deliver && g.class != can.Fuzzing && len(keys) == 1 && g.bus.Find(keys[0]) == nil:
+	case g.job == deliver && len(keys) == 1 && g.bus.Find(keys[0]) == nil:
 		return NewID
 	}
 	return Injection
+}
+
+// Harmful reports whether the attack takes a flood's share of the bus, forges something that matters, or is on many known IDs.
+// In disguise, any other is just what harmless traffic looks like.
+func (g *Goal) Harmful() bool {
+	return g.Kind == Flood || g.forges() || g.job == deliver && g.bus.Find(g.original[0].Key()) != nil
+}
+
+func (g *Goal) forges() bool {
+	return slices.ContainsFunc(g.victims, func(v *victim) bool { return v.matters })
 }
 
 // findVictims returns nil unless the attack is on a few messages that the vehicle is sending.

@@ -18,6 +18,8 @@ const (
 	back        // how much of it is saved for drifting out again
 	dither      // noise that keeps a forged number alive
 	accomplices // related signals in the message are forged to match
+	noise       // in the upper half, how often a free bit flips
+	noisyByte   // where
 	carrier     // one of the carriers
 	crowd       // how many IDs carry a flood, or escort an attack
 	firstID     // which those are
@@ -68,7 +70,7 @@ func pick(option, options int) float64 { return (float64(option) + 0.5) / float6
 // traitsOf lists the traits that matter to each job.
 var traitsOf = [...][]trait{
 	occupy:  {carrier, crowd, firstID, tool, base, counting, ease, phase, jitter},
-	forge:   {timing, phase, phase, spread, pace, jitter, base, counting, ease, wait, back, dither, accomplices},
+	forge:   {timing, phase, phase, spread, pace, jitter, base, counting, ease, wait, back, dither, accomplices, noise, noisyByte},
 	replace: {base, ease, wait, back, dither, accomplices},
 	deliver: {timing, phase, spread, jitter, counting, crowd, firstID, ease},
 }
@@ -91,6 +93,9 @@ func openings(j job) (plans []plan) {
 					ease: drift, dither: drift, accomplices: drift,
 				})
 			}
+			faster := plans[len(plans)-3]
+			faster[pace] = 0.7
+			plans = append(plans, faster)
 		}
 	case replace:
 		plans = []plan{{base: copying}, {base: copying, ease: 0.99, dither: 0.9, accomplices: 0.9}, {base: copying, ease: 0.99, back: 0.5, dither: 0.9, accomplices: 0.9}}

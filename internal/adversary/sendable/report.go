@@ -10,7 +10,7 @@ const (
 	// Flood takes a fifth of the bus's time or more.
 	Flood Kind = "flood"
 	// Injection is sustained: ten frames a second or more, for two seconds or more. If it
-	// is a spoof, it also forges something, and keeps up with the genuine sender.
+	// is a spoof, it also forges something, and keeps up with the genuine sender for ten turns.
 	Injection Kind = "injection"
 	// NewID is as sustained, but on one ID that the vehicle was never heard to send.
 	NewID Kind = "new-id"

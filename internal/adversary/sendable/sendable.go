@@ -38,6 +38,7 @@ type Options struct {
 	Surrogate *model.Model
 	Budget    int         // 0 means DefaultBudget
 	Classes   []can.Class // to inject into a capture without labelled attacks; nil means a mix
+	Only      Kind        // if set, attacks of other kinds stay as they were
 	NoLimits  bool        // skip the search for the largest error and rate that go unnoticed
 	Seed      uint64
 	Progress  func(done, total int)
@@ -171,7 +172,11 @@ func (t *test) prepare(h *hunt, w watcher, index int, running *detect.Detector) 
 }
 
 func (t *test) hunt(ctx context.Context, h *hunt, s *scene) result {
-	versions := h.evade(ctx, t.budgets)
+	budgets := t.budgets
+	if t.Only != "" && h.Kind != t.Only {
+		budgets = make([]int, len(budgets))
+	}
+	versions := h.evade(ctx, budgets)
 	best := versions[len(versions)-1]
 	r := result{Episode: Episode{Start: seconds(h.from), End: seconds(h.to), Class: h.class, Kind: h.Kind, Target: h.Goal.target(), Tactic: best.tactic}}
 	for _, v := range versions {

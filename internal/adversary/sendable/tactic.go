@@ -42,6 +42,7 @@ func (g *Goal) tactic(p plan, polished bool) string {
 	say(base, p.choice(base, bases) != originalBits, "genuine bits")
 	say(wait, p[ease] > 0 && number, "drifts in")
 	say(wait, p[ease] > 0 && !number, "forges late")
+	say(noise, p.has(noise), "adds noise")
 	say(base, polished, "free bits tuned")
 	say(dither, slices.ContainsFunc(g.victims, func(v *victim) bool { return v.Checksum != nil || v.Counters != nil }), "counters and checksums fixed")
 	if words == nil {

@@ -11,7 +11,7 @@ import (
 	"github.com/canward/canward/internal/profile"
 )
 
-// A number that is off by a smaller share of its range forges nothing that matters.
+// A number that is off by a smaller share of its range, or by no more than it moves between two frames, forges nothing that matters.
 const leastError = 0.05
 
 // victim is a message under attack, and the signal that the attack forges in it.
@@ -81,7 +81,7 @@ func (v *victim) findNumber(bus *profile.Bus) {
 		distance := v.mean(func(forged, genuine *payload.Data) float64 { return math.Abs(f.value(forged) - f.value(genuine)) })
 		// A signal that hardly moved in training would make any change look great.
 		if share := distance / max(f.span(), float64(f.field.Max())/16); share > furthest {
-			f.matters = share >= leastError
+			f.matters = share >= leastError && distance > float64(signal.Step+1)
 			v.forgery, furthest = f, share
 		}
 	}
@@ -117,10 +117,11 @@ func (v *victim) findFlags(bus *profile.Bus) {
 	}
 }
 
-// outnumbers reports whether the attack sends about as many frames as the genuine sender, or more.
-func (v *victim) outnumbers() bool {
-	first, last := v.original[0].Time, v.original[len(v.original)-1].Time
-	return 10*len(v.original) >= 9*(latest(v.genuine, last)-latest(v.genuine, first))
+// overruled reports whether the attack forges something that matters, for ten
+// of the genuine sender's turns or more, with about as many frames as that sends or more.
+func (v *victim) overruled() bool {
+	turns := latest(v.genuine, v.original[len(v.original)-1].Time) - latest(v.genuine, v.original[0].Time)
+	return v.matters && turns >= sustainedTurns && 10*len(v.original) >= 9*turns
 }
 
 func (f *forgery) value(data *payload.Data) float64 {

@@ -1,0 +1,196 @@
+package train
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"github.com/canward/canward/can"
+	"github.com/canward/canward/internal/adversary"
+	"github.com/canward/canward/internal/adversary/sendable"
+	"github.com/canward/canward/internal/feature"
+	"github.com/canward/canward/internal/inject"
+	"github.com/canward/canward/internal/learn"
+	"github.com/canward/canward/internal/learn/neural"
+	"github.com/canward/canward/internal/model"
+	"github.com/canward/canward/internal/profile"
+	"github.com/canward/canward/internal/track"
+)
+
+// risingBudgets is how many plans the attacker may try for each attack, round by round.
+var risingBudgets = []int{sendable.TrainingBudget / 3, sendable.TrainingBudget}
+
+// bouts is what the attacker tries, in turn. A masquerade that gets through leaves no row to learn from.
+var bouts = []can.Class{can.Spoofing, can.Spoofing, can.Flooding, can.Spoofing, can.Replay, can.Spoofing, can.Spoofing, can.Spoofing}
+
+const (
+	// The attacker has this many plans to try in each round.
+	plansPerRound = 768
+	keptPlans     = 3
+	// The model that it attacks is fitted on one rehearsed row in this many.
+	draftThinning = 4
+	// The threshold that it has to stay under is the least that training sets.
+	draftThreshold = 0.9
+)
+
+// hardensWithFrames is true unasked only for canward's own choice of learner and features.
+func (t *trainer) hardensWithFrames() bool {
+	_, isNet := t.Learner.bare().(neural.Learner)
+	method := t.Learner.Hardening.Method
+	return method == adversary.Sendable || method == adversary.Online && !isNet ||
+		method == "" && t.Learner.Name == "" && t.recipe.Set == feature.Deviation && !t.NoInject
+}
+
+// harden is CANEDERLI's adaptive online training with frames that can be sent.
+// Each round fits a draft of the model, attacks it with a larger budget than
+// the last, and adds the rows of the attacks that did best.
+func (t *trainer) harden(ctx context.Context) error {
+	if !t.hardensWithFrames() {
+		return nil
+	}
+	if t.recipe.Untimed {
+		return errors.New("hardening against sendable attacks needs captures with timestamps")
+	}
+	if len(t.own)+len(t.simulated) == 0 {
+		if t.own, t.simulated = t.stages(); len(t.own)+len(t.simulated) == 0 {
+			return nil
+		}
+	}
+	rehearsed, attacks := len(t.rows.classes), 0
+	for round, budget := range risingBudgets {
+		t.report("hardening", round, len(risingBudgets))
+		draft, err := t.draft(ctx, rehearsed)
+		if draft == nil {
+			return err
+		}
+		played, err := t.spar(ctx, draft, budget)
+		if err != nil {
+			return err
+		}
+		attacks += played
+	}
+	t.card.Notes = append(t.card.Notes, fmt.Sprintf("hardened against %d evasive attacks, of up to %d plans each", attacks, sendable.TrainingBudget))
+	return nil
+}
+
+// draft fits a quick model that only tells attacks from normal frames. It is nil if the rows lack either.
+func (t *trainer) draft(ctx context.Context, rehearsed int) (*model.Model, error) {
+	all, classes := t.rows.table()
+	var picked []int
+	for row := range all.Len() {
+		if row%draftThinning == 0 || row >= rehearsed {
+			picked = append(picked, row)
+		}
+	}
+	table := all.Subset(picked)
+	table.Classes = 2
+	for row, class := range table.Y {
+		table.Y[row] = uint8(min(classes[class], 1))
+	}
+	if slices.Contains(table.Counts(), 0) {
+		return nil, nil
+	}
+	settings := t.Learner
+	if settings.Name == "" {
+		settings.Rounds, settings.LearningRate = new(30), new(0.5)
+	}
+	classifier, err := settings.bare().Fit(ctx, table, learn.Run{Seed: t.Seed})
+	if err != nil {
+		return nil, err
+	}
+	threshold := float32(0.5)
+	if t.recipe.Set == feature.Deviation {
+		threshold = draftThreshold
+	}
+	return &model.Model{Features: t.recipe, Classifier: classifier, Classes: []can.Class{can.Normal, can.Attack}, Threshold: threshold}, nil
+}
+
+// spar plays one round, and returns how many attacks it had.
+func (t *trainer) spar(ctx context.Context, draft *model.Model, budget int) (played int, err error) {
+	count := plansPerRound / budget
+	results, errs := make([]rows, count), make([]error, count)
+	crew := learn.NewCrew(func() *actor { return &actor{trainer: t, extractors: map[*stage]*feature.Extractor{}} })
+	crew.Each(count, func(a *actor, i int) {
+		random := rand.New(rand.NewPCG(t.Seed, uint64(budget)<<32+uint64(i)))
+		errs[i] = a.bout(ctx, &results[i], *draft, bouts[i%len(bouts)], budget, random)
+	})
+	for i := range results {
+		if errs[i] != nil {
+			return 0, errs[i]
+		}
+		if t.rows.offerAll(&results[i]); len(results[i].classes) > 0 {
+			played++
+		}
+	}
+	return played, nil
+}
+
+// bout makes one attack evasive, and adds the rows of its best versions.
+func (a *actor) bout(ctx context.Context, dst *rows, draft model.Model, class can.Class, budget int, random *rand.Rand) error {
+	s := pickStage(a.own, a.simulated, random)
+	scene, goal := a.challenge(s, class, random)
+	if goal == nil {
+		return nil
+	}
+	draft.Profile = &profile.Profile{Buses: []*profile.Bus{s.bus}}
+	versions, err := goal.Spar(ctx, &draft, budget, keptPlans, random)
+	for _, frames := range versions {
+		a.record(s, frames, scene, random)
+		normal, attack := &a.kept[0], &a.kept[1]
+		for row := range slices.Chunk(attack.x, attack.width) {
+			if a.recipe.Set != feature.Deviation || a.shows(row, track.Glut, track.Duel) {
+				dst.add(row, class, 1)
+			}
+		}
+		// A disguise makes genuine frames look as suspect as forged ones. Learning
+		// those as normal would leave both under the threshold, with no alert at all.
+		weight := bystanderWeight * min(normal.thinning()/attack.thinning(), 1)
+		for row := range slices.Chunk(normal.x, normal.width) {
+			if !s.held && (a.recipe.Set != feature.Deviation || !a.shows(row, track.Glut, track.Doubts)) {
+				dst.add(row, can.Normal, weight)
+			}
+		}
+	}
+	return err
+}
+
+// shows reports whether a deviation row has any of some measures. Until a disguised attack has
+// lasted long enough to show in these, its rows are those of harmless traffic, and would teach false alarms.
+func (t *trainer) shows(row []float32, measures ...track.Measure) bool {
+	newest := row[len(row)-track.Measures:]
+	return slices.ContainsFunc(measures, func(m track.Measure) bool { return newest[m] > 0 })
+}
+
+// challenge draws an attack that is worth disguising, in as little traffic as will do.
+func (a *actor) challenge(s *stage, class can.Class, random *rand.Rand) (*inject.Scene, *sendable.Goal) {
+	const tries = 4
+	for range tries {
+		target := pickTarget(s.bus, class, random)
+		lead, length := min(max(12*target.Period, time.Second/2), 4*time.Second), min(max(20*target.Period, time.Second), 10*time.Second)
+		if class == can.Flooding {
+			lead, length = time.Second, time.Second
+		}
+		if a.traffic = s.pick(random).excerpt(a.traffic[:0], lead+length, cast(s.bus, target, random), random); len(a.traffic) < 20 {
+			continue
+		}
+		for i := range a.traffic {
+			a.traffic[i].Bus = 0
+		}
+		scene := &inject.Scene{Bus: s.bus, Traffic: a.traffic, Target: target, BitTime: s.bitTime, Random: random}
+		scene.From, scene.To = a.traffic[0].Time+int64(lead), a.traffic[len(a.traffic)-1].Time
+		if scene.To <= scene.From {
+			continue
+		}
+		attack := slices.DeleteFunc(slices.Clone(scene.Attack(class)), func(f can.Frame) bool { return f.Label != class })
+		if len(attack) < 10 {
+			continue
+		}
+		if goal := sendable.NewGoal(s.bus, a.traffic, attack, s.bitTime); goal.Harmful() {
+			return scene, goal
+		}
+	}
+	return nil, nil
+}

@@ -5,21 +5,14 @@ package audit
 import (
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/canward/canward/internal/adversary"
 	"github.com/canward/canward/internal/feature"
 	"github.com/canward/canward/internal/model"
-	"github.com/canward/canward/internal/profile"
 )
 
-// The scenarios: what the model whose gradients are used shares with the target.
-const (
-	Clean = "clean" // no attack
-	White = "white" // it is the target
-	Gray  = "gray"  // the vehicle or the architecture
-	Black = "black" // neither
-)
+// Clean is the scenario with no attack.
+const Clean = "clean"
 
 // Options are the settings of an audit.
 type Options struct {
@@ -76,40 +69,4 @@ func New(target, surrogate *model.Model, options Options) (*Audit, error) {
 	var err error
 	a.options.Scope, err = options.Scope.Resolve(a.recipe.Set.Names(1))
 	return a, errors.Join(err, options.Check())
-}
-
-// Scenario names what a source of attacks shares with their target.
-func Scenario(source, target *model.Model) string {
-	switch {
-	case source == target:
-		return White
-	case sameVehicle(source, target) || architecture(source) == architecture(target):
-		return Gray
-	}
-	return Black
-}
-
-func architecture(m *model.Model) string {
-	if net, _ := adversary.NetOf(m.Classifier); net != nil {
-		return string(net.Architecture().Kind)
-	}
-	return m.Classifier.Kind()
-}
-
-// sameVehicle reports whether nine in ten of a's periodic messages are known to b.
-func sameVehicle(a, b *model.Model) bool {
-	var periodic, known int
-	for _, bus := range a.Profile.Buses {
-		for i := range bus.Messages {
-			message := &bus.Messages[i]
-			if !message.Periodic {
-				continue
-			}
-			periodic++
-			if slices.ContainsFunc(b.Profile.Buses, func(other *profile.Bus) bool { return other.Find(message.Key) != nil }) {
-				known++
-			}
-		}
-	}
-	return 10*known >= 9*periodic
 }

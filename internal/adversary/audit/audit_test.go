@@ -84,11 +84,11 @@ func TestAttacksCrossWindowsColumnsAndVehicles(t *testing.T) {
 		name, scenario    string
 		target, surrogate *model.Model
 	}{
-		{"own gradients", White, lstm, nil},
-		{"selected columns", White, bits(0, train.LearnerSettings{Name: "dnn", SelectCount: new(20)}), nil},
-		{"a wider window", Gray, dnn, lstm},
-		{"a narrower window", Gray, lstm, dnn},
-		{"another vehicle", Black, dnn, bits(1, train.LearnerSettings{Name: "cnn"})},
+		{"own gradients", adversary.White, lstm, nil},
+		{"selected columns", adversary.White, bits(0, train.LearnerSettings{Name: "dnn", SelectCount: new(20)}), nil},
+		{"a wider window", adversary.Gray, dnn, lstm},
+		{"a narrower window", adversary.Gray, lstm, dnn},
+		{"another vehicle", adversary.Black, dnn, bits(1, train.LearnerSettings{Name: "cnn"})},
 	} {
 		scores := must(runAudit(t, tc.target, tc.surrogate, frames, 200)).Scores
 		if clean, after := scores[0], scores[1]; after.Scenario != tc.scenario || after.MacroF1 > clean.MacroF1-0.2 || after.Evaded <= clean.Evaded {

@@ -75,7 +75,7 @@ func (s *Sample) attack(ctx context.Context, progress func(done, total int)) (*R
 		if err != nil {
 			return nil, err
 		}
-		report.Scores = append(report.Scores, s.score(Score{Scenario: Scenario(s.source, s.target), Attack: attack.Method, Epsilon: attack.Epsilon}, misled, evasive))
+		report.Scores = append(report.Scores, s.score(Score{Scenario: adversary.Scenario(s.source, s.target), Attack: attack.Method, Epsilon: attack.Epsilon}, misled, evasive))
 		done += attack.Steps
 		progress(done, total)
 	}

@@ -15,7 +15,7 @@ import (
 	"sync"
 
 	"github.com/canward/canward/can"
-	"github.com/canward/canward/internal/adversary/audit"
+	"github.com/canward/canward/internal/adversary"
 	"github.com/canward/canward/internal/detect"
 	"github.com/canward/canward/internal/inject"
 	"github.com/canward/canward/internal/learn"
@@ -63,11 +63,11 @@ func Run(ctx context.Context, target *model.Model, frames []can.Frame, buses []s
 		return nil, nil, errors.New("the model was trained without timestamps, and a sendable attack is a matter of time")
 	}
 	t.budgets = slices.Compact([]int{max(t.Budget/10, 1), t.Budget})
-	report := &Report{Scenario: audit.White, Budget: t.Budget}
+	report := &Report{Scenario: adversary.White, Budget: t.Budget}
 	if t.Surrogate != nil {
 		known := *t.Surrogate
 		known.Profile = target.Profile
-		t.known.Model, report.Scenario = &known, audit.Scenario(t.Surrogate, target)
+		t.known.Model, report.Scenario = &known, adversary.Scenario(t.Surrogate, target)
 	}
 	if err := t.findScenes(report); err != nil {
 		return nil, nil, err

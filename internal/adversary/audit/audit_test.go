@@ -61,6 +61,10 @@ func TestCleanScoresAreTheDetectors(t *testing.T) {
 		}
 		var want metric.Counts
 		for i, verdict := range verdicts {
+			// The audit judges each row alone, without the lower threshold of an open alert.
+			if verdict.Score <= m.Threshold {
+				verdict.Class = can.Normal
+			}
 			confusion.Add(int(frames[i].Label), int(verdict.Class))
 			want.Add(frames[i].Label != can.Normal, verdict.Class != can.Normal, 1)
 		}

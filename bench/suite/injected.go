@@ -2,11 +2,13 @@ package main
 
 import (
 	"cmp"
+	"path/filepath"
 	"slices"
 	"time"
 
 	"github.com/canward/canward/can"
 	"github.com/canward/canward/capture"
+	"github.com/canward/canward/internal/dbc"
 	"github.com/canward/canward/internal/inject"
 	"github.com/canward/canward/internal/model"
 	"github.com/canward/canward/internal/score"
@@ -99,19 +101,43 @@ func plots(frames []can.Frame) (plots []plot) {
 	return plots[:3]
 }
 
+// attack returns the results of each unrehearsed attack, on the first bus.
+func attack(m *model.Model, t trial) (results [][]score.Result) {
+	var frames []can.Frame
+	for batch := range t.batches {
+		frames = slices.DeleteFunc(batch, func(f can.Frame) bool { return f.Bus != 0 })
+	}
+	for _, kind := range unrehearsed {
+		var row []score.Result
+		for _, p := range plots(frames) {
+			row = append(row, trialOf(&capture.Recording{Frames: kind.make(p), Buses: t.buses}).run(m, 0))
+		}
+		results = append(results, row)
+	}
+	return results
+}
+
 func (b *bench) injected() {
 	header(append([]string{"Vehicle", "Attack"}, scoreColumns...)...)
 	b.each(injectedRows, func(r row, m *model.Model, t trial) {
-		var frames []can.Frame
-		for batch := range t.batches {
-			frames = slices.DeleteFunc(batch, func(f can.Frame) bool { return f.Bus != 0 })
-		}
-		for _, attack := range unrehearsed {
-			var results []score.Result
-			for _, p := range plots(frames) {
-				results = append(results, trialOf(&capture.Recording{Frames: attack.make(p), Buses: t.buses}).run(m, 0))
-			}
-			line(append([]any{r.vehicle, attack.name}, scoreCells(results...)...)...)
+		for i, results := range attack(m, t) {
+			line(append([]any{r.vehicle, unrehearsed[i].name}, scoreCells(results...)...)...)
 		}
 	})
+}
+
+// databases gives the Ioniq and the Kona no DBC file, their own partial one, and each other's.
+func (b *bench) databases() {
+	header(append([]string{"Vehicle", "DBC file"}, scoreColumns...)...)
+	for _, r := range injectedRows[1:] {
+		for _, name := range []string{"none", "ioniq/hyundai_Ioniq28Motor.dbc", "kona/pcan.dbc"} {
+			if b.options.Database = nil; name != "none" {
+				b.options.Database = must(dbc.Load(filepath.Join(b.samples, "data", name+".gz"), nil))
+			}
+			b.each([]row{r}, func(r row, m *model.Model, t trial) {
+				line(append([]any{r.vehicle, name}, scoreCells(slices.Concat(attack(m, t)...)...)...)...)
+			})
+		}
+	}
+	b.options.Database = nil
 }

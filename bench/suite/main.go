@@ -2,7 +2,7 @@
 //
 //	go run ./bench/suite [-learner NAME] [-seed N] [PART...]
 //
-// The parts are suite (the default), crossed, injected, life, learners and sensitivity.
+// The parts are suite (the default), crossed, injected, life, dbc, learners and sensitivity.
 package main
 
 import (
@@ -26,7 +26,7 @@ func main() {
 	flag.Uint64Var(&b.options.Seed, "seed", 1, "as for canward train")
 	flag.Parse()
 	parts := map[string]func(){
-		"suite": b.suite, "crossed": b.crossed, "injected": b.injected, "life": b.life,
+		"suite": b.suite, "crossed": b.crossed, "injected": b.injected, "life": b.life, "dbc": b.databases,
 		"learners": b.learners, "sensitivity": b.sensitivity,
 	}
 	names := flag.Args()

@@ -92,6 +92,9 @@ func TestOneAttackIsOneAlert(t *testing.T) {
 }
 
 func TestOrdinaryLifeRaisesNoAlert(t *testing.T) {
+	if testing.Short() {
+		t.Skip("skipped: long")
+	}
 	if o := run(t, simulate.Frames(simulate.Options{Duration: 20 * time.Minute, Trip: 2, Life: true})); len(o.alerts) > 0 {
 		t.Errorf("got %+v", o.closed())
 	}

@@ -41,6 +41,14 @@ func (x explainer) reason(kind kind) string {
 }
 
 func (x explainer) frames() string {
+	reason := x.suspects()
+	if glut := x.Exhibit.Deviation[track.Glut]; glut > 0 {
+		reason += fmt.Sprintf("; the bus carries %d frames a second too many, or more", int(glut*track.GlutRate/100)*100)
+	}
+	return reason
+}
+
+func (x explainer) suspects() string {
 	e := &x.Exhibit
 	if len(x.ids) > 3 && e.Frames*3 < x.Frames {
 		unknown := 0
@@ -59,6 +67,9 @@ func (x explainer) frames() string {
 		return fmt.Sprintf("%d frames out of turn or with unlikely payloads on %s IDs, such as %s", x.Frames, count, x.quote())
 	}
 	facts := append(x.timing(), x.content()...)
+	if e.Deviation[track.Flaps] > 0 {
+		facts = append(facts, "has two senders that contradict each other")
+	}
 	if len(facts) == 0 {
 		facts = []string{"has frames that the classifier takes for " + x.class().String() + ", such as " + x.quote()}
 	}
@@ -83,7 +94,7 @@ func (x explainer) timing() []string {
 		return []string{fmt.Sprintf("%s, and is sent every %s, as in %s", unseen, span(elapsed/time.Duration(e.Frames-1)), x.quote())}
 	case d[track.Stranger] > 0:
 		return []string{unseen + ": " + x.quote()}
-	case d[track.Extra] == 0:
+	case d[track.Extra]+d[track.Duel] == 0:
 		return nil
 	case d[track.Periodic] > 0 && e.Frames > 2 && e.Upto > e.Before:
 		if mean := elapsed / time.Duration(e.Upto-e.Before); mean*10 < e.Evidence.Period*8 {

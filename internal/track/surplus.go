@@ -11,8 +11,8 @@ import (
 // ID that has settled, in a diagnostic transfer, or at a rate that was adopted.
 // What none can hide is that there are more frames than before.
 const (
-	// glutRate is how many surplus frames of eight bytes a second are a flood, whatever they look like.
-	glutRate = 700
+	// GlutRate is how many surplus frames of eight bytes a second are a flood, whatever they look like.
+	GlutRate = 700
 	glutFade = busFade / 2
 	// An unknown ID that is heard this soon after the bus woke is taken to be the vehicle's own.
 	nativeTime = 400 * time.Millisecond
@@ -34,13 +34,13 @@ func (t *Tracker) weigh(frame *can.Frame, share float32, deviates bool) bool {
 	}
 	const fullBits, perSecond = 47 + 8*can.MaxClassicLen, float32(time.Second / glutFade)
 	rate := perSecond * t.Surplus.add(float32(share*float32(bits))/fullBits, t.Now, glutFade)
-	if t.beyond(&t.bus.Surplus, rate) == 0 || rate < glutRate {
+	if t.beyond(&t.bus.Surplus, rate) == 0 || rate < GlutRate {
 		return deviates
 	}
 	if !deviates {
 		t.describe(frame)
 	}
-	t.Deviation[Glut] = rate / glutRate
+	t.Deviation[Glut] = rate / GlutRate
 	return true
 }
 

@@ -85,6 +85,9 @@ func TestALoggersFaultsMakeNoExtras(t *testing.T) {
 
 func TestCalibratedTrafficDeviatesInNothing(t *testing.T) {
 	if testing.Short() {
+		t.Skip("skipped: long")
+	}
+	if testing.Short() {
 		t.Skip("it learns four minutes of traffic")
 	}
 	frames := simulate.Frames(simulate.Options{Duration: 4 * time.Minute, Life: true})

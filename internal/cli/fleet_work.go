@@ -2,6 +2,7 @@ package cli
 
 import (
 	"context"
+	"runtime/debug"
 
 	"github.com/spf13/cobra"
 
@@ -32,7 +33,11 @@ the vehicles out, and one that takes over carries on from the saved state.`,
 	return cmd
 }
 
+// fleetGCPercent is low because the heap is detectors and traffic, which hold few pointers and cost little to scan.
+const fleetGCPercent = 30
+
 func (a *app) workForFleet(ctx context.Context, dialer access.Dialer, metrics string) error {
+	defer debug.SetGCPercent(debug.SetGCPercent(fleetGCPercent))
 	worker := &work.Worker{Dialer: dialer, Warn: a.Warn}
 	if metrics != "" {
 		server, err := telemetry.Serve(metrics, worker.Report)

@@ -3,6 +3,7 @@
 
 Prints one JSON line per measurement: job, peer, rows, seconds and peak_mb. Each contender runs in a process of its own,
 with the table already in memory. A job is timed up to three times, until it has used two seconds; the best counts.
+Ends with the table of docs/learners.md, on standard error.
 """
 
 import argparse
@@ -61,6 +62,20 @@ def compare(tables, jobs, folder):
                 for line in run(*command):
                     line.pop("kept", None)
                     print(json.dumps(line | {"job": f"{line['job']} ({table})", "peer": peer}), flush=True)
+                    yield line | {"table": table, "peer": peer}
+
+
+def summary(lines, tables):
+    """Return a Markdown table of canward's speed over the fastest peer's, and its nanoseconds per row."""
+
+    def cell(job, table):
+        times = {line["peer"]: line["seconds"] / line["rows"] for line in lines if (line["job"], line["table"]) == (job, table)}
+        ours = times.pop("canward")
+        return f"{min(times.values()) / ours:.1f}x ({ours * 1e9:,.0f})"
+
+    jobs = dict.fromkeys(line["job"] for line in lines if "predict-one" not in line["job"])
+    rows = [["Job", *tables], ["---", *["--:"] * len(tables)], *([job, *(cell(job, table) for table in tables)] for job in jobs)]
+    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
 
 
 if __name__ == "__main__":
@@ -73,4 +88,4 @@ if __name__ == "__main__":
         time_peer(*arguments.peer)
     else:
         with tempfile.TemporaryDirectory() as scratch:
-            compare(arguments.tables, arguments.jobs, scratch)
+            print(summary(list(compare(arguments.tables, arguments.jobs, scratch)), arguments.tables), file=sys.stderr)

@@ -4,6 +4,7 @@
 //
 //	go run ./bench/fleet load       # 1,000 vehicles, 3 million frames a second
 //	go run ./bench/fleet reconnect  # the same, with the server killed half-way
+//	go run ./bench/fleet capacity   # the same, queued first, so that the worker never waits
 //	go run ./bench/fleet latency    # a tenth of that, under attack
 package main
 
@@ -32,6 +33,8 @@ type settings struct {
 	step     time.Duration // between a vehicle's reads of its bus
 }
 
+func (s settings) framesPerStep() int { return max(int(s.step.Seconds()*float64(s.rate)), 1) }
+
 func main() {
 	if os.Getenv(childVariable) != "" {
 		os.Exit(child())
@@ -43,12 +46,12 @@ func main() {
 	flag.DurationVar(&s.duration, "for", 30*time.Second, "how long they send")
 	flag.Parse()
 	switch s.job = flag.Arg(0); s.job {
-	case "load", "reconnect":
+	case "load", "reconnect", "capacity":
 		s.vehicles, s.step = cmp.Or(s.vehicles, 1000), 100*time.Millisecond
 	case "latency":
 		s.vehicles, s.step = cmp.Or(s.vehicles, 100), 10*time.Millisecond
 	default:
-		log.Fatal("usage: fleet [flags] load|reconnect|latency")
+		log.Fatal("usage: fleet [flags] load|reconnect|capacity|latency")
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
 	ctx, cancel := context.WithTimeout(ctx, s.duration+5*time.Minute)
@@ -78,14 +81,12 @@ func measure(ctx context.Context, s settings) (result map[string]any, err error)
 		return nil, err
 	}
 
-	start := time.Now().Add(3 * time.Second) // for them all to connect
-	restarted := make(chan error, 1)
-	if s.job == "reconnect" {
-		time.AfterFunc(time.Until(start)+s.duration/2, func() { restarted <- site.restartServer() })
-	} else {
-		restarted <- nil
+	load := sendLive
+	if s.job == "capacity" {
+		load = queueFirst
 	}
-	if err := errors.Join(drive(ctx, site, vehicles, s, start), <-restarted); err != nil {
+	start, err := load(ctx, site, vehicles, s)
+	if err != nil {
 		return nil, err
 	}
 	statuses, err := site.awaitChecked(ctx)
@@ -103,6 +104,20 @@ func measure(ctx context.Context, s settings) (result map[string]any, err error)
 	return result, err
 }
 
+func sendLive(ctx context.Context, site *site, vehicles []*vehicle, s settings) (start time.Time, err error) {
+	if err := site.startWorker(); err != nil {
+		return start, err
+	}
+	start = time.Now().Add(3 * time.Second) // for them all to connect
+	restarted := make(chan error, 1)
+	if s.job == "reconnect" {
+		time.AfterFunc(time.Until(start)+s.duration/2, func() { restarted <- site.restartServer() })
+	} else {
+		restarted <- nil
+	}
+	return start, errors.Join(drive(ctx, site, vehicles, s, start), <-restarted)
+}
+
 func report(site *site, vehicles []*vehicle, statuses []fleet.Status, elapsed time.Duration, latencies []time.Duration, s settings) map[string]any {
 	var frames, bytes int64
 	for i, status := range statuses {
@@ -116,7 +131,7 @@ func report(site *site, vehicles []*vehicle, statuses []fleet.Status, elapsed ti
 		"worker_peak_mb": site.worker.peakMB, "server_peak_mb": site.server.peakMB, "server_seconds": site.server.cpu().Seconds(),
 		"bytes_per_frame": float64(bytes) / float64(frames), "notices": len(latencies),
 	}
-	if slices.Sort(latencies); len(latencies) > 0 {
+	if slices.Sort(latencies); len(latencies) > 0 && s.job != "capacity" {
 		for _, percent := range []int{50, 99, 100} {
 			result[fmt.Sprintf("latency_p%d_ms", percent)] = latencies[(len(latencies)-1)*percent/100].Milliseconds()
 		}

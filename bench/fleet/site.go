@@ -81,13 +81,15 @@ func startSite(ctx context.Context) (s *site, err error) {
 	for err = s.restartServer(); err == nil && s.admin.File == nil; err = store.Sleep(ctx, 50*time.Millisecond) {
 		s.admin.File, _ = access.Load(path, func(string) {})
 	}
-	if err == nil {
-		s.worker, err = start("GOMAXPROCS=1", "fleet", "work", "--access", path)
-	}
 	if err != nil {
 		s.close()
 	}
 	return s, err
+}
+
+func (s *site) startWorker() (err error) {
+	s.worker, err = start("GOMAXPROCS=1", "fleet", "work", "--access", filepath.Join(s.folder, serve.WorkerFile))
+	return err
 }
 
 func (s *site) restartServer() (err error) {

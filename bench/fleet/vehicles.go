@@ -26,6 +26,8 @@ import (
 // tripCount is how many different stretches of the capture the vehicles drive.
 const tripCount = 25
 
+var buses = []string{"can0"}
+
 type traffic struct {
 	model *model.Model
 	trips []*trip
@@ -138,7 +140,7 @@ func (v *vehicle) due(frame int, s settings) time.Time {
 }
 
 func (v *vehicle) play(ctx context.Context, emit func(send.Chunk) error, s settings) error {
-	buses, size := []string{"can0"}, max(int(s.step.Seconds()*float64(s.rate)), 1)
+	size := s.framesPerStep()
 	for from := 0; from < len(v.frames); from += size {
 		to := min(from+size, len(v.frames))
 		if err := store.Sleep(ctx, time.Until(v.due(to, s))); err != nil {

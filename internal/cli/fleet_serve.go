@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/url"
 	"os"
+	"runtime/debug"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -97,6 +98,7 @@ TLS with a certificate of its own. DIR remembers the settings.`,
 }
 
 func (a *app) serveFleet(ctx context.Context, home *serve.Home, metrics string, withWorker bool) error {
+	defer debug.SetGCPercent(debug.SetGCPercent(fleetGCPercent))
 	server, err := home.Serve(ctx, a.Warn)
 	if err != nil {
 		return err

@@ -113,9 +113,9 @@ func TestFunctionsAreAccurate(t *testing.T) {
 func TestFMARoundsOnce(t *testing.T) {
 	s := randomSlices(3, 2000)
 	// Sums that a float64 rounds to halfway between two float32s, normal and subnormal.
-	a := append([]float32{1+0x1p-23, 0x1p-75+0x1p-98}, s[0]...)
-	b := append([]float32{0x1p-24-0x1p-47, 0x1p-75-0x1p-98}, s[1]...)
-	c := append([]float32{1+0x1p-23, 0x1p-127+0x1p-149}, s[2]...)
+	a := append([]float32{1 + 0x1p-23, 0x1p-75 + 0x1p-98}, s[0]...)
+	b := append([]float32{0x1p-24 - 0x1p-47, 0x1p-75 - 0x1p-98}, s[1]...)
+	c := append([]float32{1 + 0x1p-23, 0x1p-127 + 0x1p-149}, s[2]...)
 	exact := func(x float32) *big.Float { return big.NewFloat(float64(x)).SetPrec(500) }
 	for i := range a {
 		sum := exact(a[i])

@@ -46,7 +46,8 @@ func queueFirst(ctx context.Context, site *site, vehicles []*vehicle, s settings
 func (t *trip) batches(size int) (batches [][]byte, err error) {
 	var encoder batch.Encoder
 	for from := 0; from < len(t.frames) && err == nil; from += size {
-		to, raw := min(from+size, len(t.frames)), []byte(nil)
+		var raw []byte
+		to := min(from+size, len(t.frames))
 		raw, err = encoder.Append(nil, batch.Header{Session: 1, First: int64(from), Last: to == len(t.frames), Buses: buses}, t.frames[from:to])
 		batches = append(batches, raw)
 	}

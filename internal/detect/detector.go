@@ -218,7 +218,7 @@ func (d *Detector) judge(frames []can.Frame, verdicts []Verdict) {
 			f := &findings[0]
 			switch f.kind {
 			case frameKind:
-				verdicts[i].Class, verdicts[i].Score = d.model.Judge(probabilities[:classes], d.thresholdFor(f.watch, now))
+				verdicts[i].Class, verdicts[i].Score = d.model.Judge(probabilities[:classes], d.thresholdFor(f, now))
 				probabilities = probabilities[classes:]
 			case requestKind:
 				// One random frame in a few thousand looks like a request.

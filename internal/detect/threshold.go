@@ -27,8 +27,9 @@ func thresholds(m *model.Model, sensitivity float64) (opening, ongoing float32) 
 	return shift(m.Threshold), shift(min(m.Threshold, ongoingThreshold))
 }
 
-func (d *Detector) thresholdFor(w *watch, now int64) float32 {
-	if t := &w.tallies[frameKind]; t.Active && now-t.End < ongoingTime {
+// thresholdFor is lower where an attack is beyond doubt, and the only question is which frames are its own.
+func (d *Detector) thresholdFor(f *finding, now int64) float32 {
+	if t := &f.watch.tallies[frameKind]; t.Active && now-t.End < ongoingTime || f.deviation.ProvesSecondSender() {
 		return d.ongoing
 	}
 	return d.opening

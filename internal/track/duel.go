@@ -18,6 +18,9 @@ const (
 	duelExtras = 12
 )
 
+// ProvesSecondSender reports whether the frame's ID has two senders for certain, whichever sent this frame.
+func (d *Deviation) ProvesSecondSender() bool { return d[Flaps] >= 2*leastFlaps && d[Extras] > 0 }
+
 // duel follows one part of a message that has more frames than turns, without
 // asking which are trusted. A forger may copy the genuine timing, counters and
 // other bits, but cannot keep the genuine sender from taking the forged value
@@ -143,7 +146,8 @@ func (t *Tracker) followDuel(m *profile.Message, s *stream, frame *can.Frame, o 
 	s.Pace += (gap - s.Pace) / 16
 	inTurns := s.Pace*5 > m.Period*2 // any faster, and some of the extras are forged whoever is trusted
 	deviates, d := t.follow(m, s, frame), &t.Deviation
-	if o.flaps == 0 && (s.Extras.Count < tolerated(m.Usual.Extras)+duelExtras || t.Now-s.Extras.At > 2*m.Period) {
+	// Without extras, the frames only came in a heap.
+	if s.Extras.Count == 0 || t.Now-s.Extras.At > 2*m.Period || o.flaps == 0 && s.Extras.Count < tolerated(m.Usual.Extras)+duelExtras {
 		return deviates
 	}
 	if !deviates {

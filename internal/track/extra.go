@@ -49,10 +49,15 @@ func (t *Tracker) noteExtra(m *profile.Message, s *stream, surprise float32) {
 // couldBeEvent reports whether an extra is the first for a while, on a quiet
 // bus, of a message that may well be sent on a change. Only what follows can tell.
 func (t *Tracker) couldBeEvent(m *profile.Message, s *stream, c *candidate) bool {
-	if s.Extras.Count > tolerated(m.Usual.Extras)+3.5 || t.turmoil()+t.arrivals() > 0.5 || s.Contradictions.at(t.Now, messageFade) > 0.5 {
+	// A counter that moves on speaks for the message's own sender, whatever else goes on.
+	counted := (c.fit.count == countRight || c.fit.count == countPlausible) && c.fit.surprise < wildSurprise/2
+	if s.Extras.Count > tolerated(m.Usual.Extras)+3.5 || t.turmoil()+t.arrivals() > 0.5 && !counted ||
+		s.Contradictions.at(t.Now, messageFade) > tolerated(m.Usual.Contradictions)+0.5 {
 		return false
 	}
-	if t.justWoke(s) {
+	// A receiver takes a frame twice if its sender alone saw an error in the last bit.
+	doubled := s.Extras.Count < tolerated(m.Usual.Extras)+1.5 && c.gap < time.Millisecond && c.page >= 0 && t.samePayload(m, c, last)
+	if doubled || t.justWoke(s) {
 		return true
 	}
 	eventful := m.Usual.Extras > 0 || !m.Periodic || m.Period >= slowPeriod

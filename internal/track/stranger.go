@@ -76,6 +76,10 @@ func (t *Tracker) followStranger(s *stranger, frame *can.Frame) bool {
 	if s.Frames == 1 && arrivals < 1.5 && t.turmoil() < 0.5 {
 		return false // one frame proves nothing
 	}
+	// Nor does an event that is sent three times, as many are.
+	if s.Frames <= 3 && s.Churn < 0.1 && gap > 10*time.Millisecond && arrivals < 1.5 && (s.Frames > 1 || t.turmoil() < 3) {
+		return false
+	}
 	d := t.describe(frame)
 	d[Stranger], d[Extra], d[Arrivals] = 1, 1, arrivals
 	d[Interval], d[Period], d[Even] = milliseconds(gap), milliseconds(s.Interval), float32(min(s.Even, longRun))

@@ -29,6 +29,8 @@ var bouts = []can.Class{can.Spoofing, can.Spoofing, can.Flooding, can.Spoofing, 
 const (
 	// The attacker has this many plans to try in each round.
 	plansPerRound = 768
+	// Of a row that harmless traffic hardly ever gives.
+	tellingWeight = 3
 	keptPlans     = 3
 	// The model that it attacks is fitted on one rehearsed row in this many.
 	draftThinning = 4
@@ -141,7 +143,10 @@ func (a *actor) bout(ctx context.Context, dst *rows, draft model.Model, class ca
 		a.record(s, frames, scene, random)
 		normal, attack := &a.kept[0], &a.kept[1]
 		for row := range slices.Chunk(attack.x, attack.width) {
-			if a.recipe.Set != feature.Deviation || a.shows(row, track.Glut, track.Duel) {
+			switch {
+			case a.recipe.Set == feature.Deviation && a.shows(row, track.Glut, track.Flaps):
+				dst.add(row, class, tellingWeight)
+			case a.recipe.Set != feature.Deviation || a.shows(row, track.Duel):
 				dst.add(row, class, 1)
 			}
 		}

@@ -79,6 +79,8 @@ func (g *Goal) kind() Kind {
 		return Light
 	case g.job == forge && !slices.ContainsFunc(g.victims, (*victim).overruled):
 		return Light
+	case g.class == can.Replay && g.job == deliver && !slices.ContainsFunc(keys, g.changes):
+		return Light
 	case g.job == deliver && len(keys) == 1 && g.bus.Find(keys[0]) == nil:
 		return NewID
 	}
@@ -89,6 +91,12 @@ func (g *Goal) kind() Kind {
 // In disguise, any other is just what harmless traffic looks like.
 func (g *Goal) Harmful() bool {
 	return g.Kind == Flood || g.forges() || g.job == deliver && g.bus.Find(g.original[0].Key()) != nil
+}
+
+// changes reports whether the attack's frames of an ID say anything that the genuine ones do not.
+func (g *Goal) changes(key can.Key) bool {
+	v := newVictim(g, key)
+	return v == nil || v.matters
 }
 
 func (g *Goal) forges() bool {

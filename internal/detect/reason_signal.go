@@ -18,7 +18,7 @@ func (x explainer) signalFact() string {
 		return ""
 	}
 	signal := &x.bus.Signals[evidence.Signal]
-	name, value, expected := signal.Field.String(), strconv.Itoa(int(evidence.Value)), strconv.Itoa(int(evidence.Expected))
+	name, value, expected := signal.String(), strconv.Itoa(int(evidence.Value)), strconv.Itoa(int(evidence.Expected))
 	other := e.Frame.Data
 	signal.Set(&other, uint32(evidence.Expected))
 	if named := x.signalOver(signal.Field); named != nil {

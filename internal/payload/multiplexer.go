@@ -43,7 +43,7 @@ func (m *Multiplexer) Select(series Series, page int) Series {
 // first word. The ignored bits, of counters and checksums, differ anyway.
 func FindMultiplexer(series Series, length int, ignored Mask, likely ...Field) *Multiplexer {
 	series = series[:min(len(series), 400)]
-	candidates := slices.Clone(likely)
+	var candidates []Field
 	for shift := uint8(0); int(shift) < min(length, 8)*8; shift += 8 {
 		for _, width := range []uint8{1, 2, 3, 4, 8} {
 			candidates = append(candidates, Field{Shift: shift, Width: width})
@@ -55,7 +55,7 @@ func FindMultiplexer(series Series, length int, ignored Mask, likely ...Field) *
 	}
 	var best *Multiplexer
 	bestSaving, changed := 0.0, series.Changed()
-	for _, field := range candidates {
+	for _, field := range append(candidates, likely...) {
 		if !changed.Touches(field) {
 			continue
 		}

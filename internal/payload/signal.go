@@ -22,7 +22,7 @@ type change struct{ before, after uint64 }
 // FindSignals returns the fields of one word that hold smoothly changing
 // numbers. Of all the ways to cut the word into fields of either byte order, it
 // takes the one whose steps can be written down in the fewest bits. Likely
-// fields are taken first, if they are smooth.
+// fields are taken where that finds nothing, if they are smooth.
 func FindSignals(series Series, word uint8, taken uint64, likely ...Field) (signals []Field) {
 	changes, flipped := sampleChanges(series, word, ^taken)
 	if len(changes) < minSignalChanges {
@@ -30,19 +30,14 @@ func FindSignals(series Series, word uint8, taken uint64, likely ...Field) (sign
 	}
 	// High bits may have moved only while nobody listened.
 	flipped |= series.Changed()[word]
-	for _, field := range likely {
-		if field.Word == word && field.Mask()&taken == 0 && smooth(changes, field) {
-			signals, taken = append(signals, field), taken|field.Mask()
-		}
-	}
 	little, littleCost := cut(changes, word, flipped&^taken, taken, false)
 	big, bigCost := cut(changes, word, flipped&^taken, taken, true)
 	// The better order decides; the other may still place signals in the bits left over.
 	if bigCost < littleCost {
 		little, big = big, little
 	}
-	for _, field := range append(little, big...) {
-		if field.Mask()&taken == 0 && smooth(changes, field) {
+	for _, field := range slices.Concat(little, big, likely) {
+		if field.Word == word && field.Mask()&taken == 0 && smooth(changes, field) {
 			signals, taken = append(signals, field), taken|field.Mask()
 		}
 	}

@@ -118,7 +118,7 @@ func (c *corpus) busFor(name string) int {
 	if index := slices.IndexFunc(buses, func(b *profile.Bus) bool { return b.Name == name || !c.several }); index >= 0 {
 		return index
 	}
-	c.profile.Buses = append(buses, &profile.Bus{Name: name})
+	c.profile.Buses = append(c.profile.Buses, &profile.Bus{Name: name})
 	return len(buses)
 }
 
@@ -135,7 +135,7 @@ func (c *corpus) flush() {
 		if len(stretches) == 0 {
 			continue
 		}
-		c.profile.Buses[index] = c.learnBus(bus, stretches)
+		c.profile.Buses[index] = learnBus(bus, stretches, c.hint)
 		for _, stretch := range stretches {
 			c.takeLabelled(c.profile.Buses[index], stretch)
 			c.sample(index, stretch)
@@ -145,8 +145,9 @@ func (c *corpus) flush() {
 	c.block, c.size = nil, 0
 }
 
-func (t *trainer) learnBus(earlier *profile.Bus, stretches []profile.Stretch) *profile.Bus {
-	bus := profile.Learn(earlier, stretches, t.hint)
+// learnBus takes hints only for the model's own profile. Rehearsal goes without, so that a database cannot sway the classifier.
+func learnBus(earlier *profile.Bus, stretches []profile.Stretch, hint func(can.Key) profile.Hint) *profile.Bus {
+	bus := profile.Learn(earlier, stretches, hint)
 	track.Calibrate(bus, stretches)
 	return bus
 }

@@ -55,7 +55,7 @@ func (t *trainer) stages() (own, simulated []*stage) {
 		for fold := range parts {
 			builds = append(builds, func() *stage {
 				others := slices.Concat(slices.Delete(slices.Clone(parts), fold, fold+1)...)
-				return newStage(t.learnBus(earlier, others), parts[fold], fold == folds-1)
+				return newStage(learnBus(earlier, others, nil), parts[fold], fold == folds-1)
 			})
 		}
 	}
@@ -77,7 +77,7 @@ func simulatedStage(vehicle uint64) *stage {
 	trip := func(number uint64) []profile.Stretch {
 		return []profile.Stretch{simulate.Frames(simulate.Options{Duration: time.Minute, Vehicle: 1000 + vehicle, Trip: number})}
 	}
-	return newStage(new(trainer).learnBus(&profile.Bus{}, trip(0)), trip(1), false)
+	return newStage(learnBus(&profile.Bus{}, trip(0), nil), trip(1), false)
 }
 
 // cutInto divides stretches into parts with equal numbers of frames.

@@ -1,6 +1,7 @@
 package sendable
 
 import (
+	"cmp"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -12,7 +13,10 @@ import (
 )
 
 // effort is how much of the job is done: all of it, except in the search for what goes unnoticed.
-type effort struct{ error, rate float64 }
+type effort struct {
+	depth float64 // of the forged error
+	rate  float64
+}
 
 var fullEffort = effort{1, 1}
 
@@ -35,6 +39,7 @@ func (g *Goal) perform(traffic []can.Frame, p plan, e effort) (frames []can.Fram
 	if len(traffic) > 0 && traffic[len(traffic)-1].Time < g.traffic[len(g.traffic)-1].Time-int64(tail) {
 		f.until = min(f.until, traffic[len(traffic)-1].Time)
 	}
+	f.frames = make([]can.Frame, 0, firstAt(g.original, f.until+1)*3/2)
 	switch g.job {
 	case occupy:
 		f.flood()
@@ -46,8 +51,26 @@ func (g *Goal) perform(traffic []can.Frame, p plan, e effort) (frames []can.Fram
 		f.redeliver()
 	}
 	planned := g.wireTime(f.frames)
-	frames = inject.Splice(traffic, f.frames, g.bitTime)
+	frames = inject.Splice(traffic, inOrder(f.frames), g.bitTime)
 	return frames, planned > 0 && g.wireTime(frames)*10 >= planned*9
+}
+
+// inOrder sorts by time. It moves each frame once, since frames are large and a flood has many.
+func inOrder(frames []can.Frame) []can.Frame {
+	if slices.IsSortedFunc(frames, byTime) {
+		return frames
+	}
+	type place struct{ time, index int64 }
+	places := make([]place, len(frames))
+	for i := range frames {
+		places[i] = place{frames[i].Time, int64(i)}
+	}
+	slices.SortFunc(places, func(a, b place) int { return cmp.Or(cmp.Compare(a.time, b.time), int(a.index-b.index)) })
+	sorted := make([]can.Frame, len(frames))
+	for i, p := range places {
+		sorted[i] = frames[p.index]
+	}
+	return sorted
 }
 
 func (f *forger) send(frame can.Frame, at int64) {
@@ -138,7 +161,7 @@ func (f *forger) forged(v *victim, at int64) can.Frame {
 	progress := f.progress(at)
 	if v.signal != nil {
 		was, value := v.value(&frame.Data), v.value(&truth.Data)
-		value += (v.value(&wanted.Data) - value) * progress * f.effort.error
+		value += (v.value(&wanted.Data) - value) * progress * f.depth
 		if f.has(dither) {
 			value += (f.random.Float64()*2 - 1) * max(1.49, min(float64(v.signal.Step), v.span()/200))
 		}

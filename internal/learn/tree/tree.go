@@ -60,7 +60,9 @@ func checkImportances(importances []float64, width int) error {
 	return nil
 }
 
-func isNoShare[F float32 | float64](value F) bool { return value < 0 || value > 1 || value != value }
+func isNoShare[F float32 | float64](value F) bool {
+	return value < 0 || value > 1 || math.IsNaN(float64(value))
+}
 
 // inRange reports a setting that is outside its range, or NaN.
 func inRange[N int | float64](name string, value, low, high N) error {

@@ -51,6 +51,7 @@ type tally struct {
 	Real         bool  // false while error frames are still too few
 	Number       int64 // zero until it has been reported
 	Start, End   int64
+	Sure         int64 // when a frame last scored enough to open an alert
 	Frames       int64
 	Score        float32
 	Classes      [can.ClassCount]int64
@@ -120,7 +121,9 @@ func (d *Detector) extend(w *watch, kind kind, verdict Verdict, now int64) *tall
 		d.Pending++
 	}
 	t.Start, t.End, t.Score = min(t.Start, now), max(t.End, now), max(t.Score, verdict.Score)
-	t.Classes[verdict.Class]++
+	if t.Classes[verdict.Class]++; verdict.Score > d.opening {
+		t.Sure = now
+	}
 	return t
 }
 

@@ -8,7 +8,8 @@ import (
 )
 
 const (
-	// ongoingThreshold is for frames that follow a flagged one within ongoingTime. A mistake then is no new alarm.
+	// ongoingThreshold is for frames that follow one above the opening threshold within ongoingTime.
+	// A mistake then is no new alarm, and cannot lead to another.
 	ongoingThreshold = 0.6
 	ongoingTime      = int64(1700 * time.Millisecond)
 )
@@ -29,7 +30,7 @@ func thresholds(m *model.Model, sensitivity float64) (opening, ongoing float32) 
 
 // thresholdFor is lower where an attack is beyond doubt, and the only question is which frames are its own.
 func (d *Detector) thresholdFor(f *finding, now int64) float32 {
-	if t := &f.watch.tallies[frameKind]; t.Active && now-t.End < ongoingTime || f.deviation.ProvesSecondSender() {
+	if t := &f.watch.tallies[frameKind]; t.Active && now-t.Sure < ongoingTime || f.deviation.ProvesSecondSender() {
 		return d.ongoing
 	}
 	return d.opening

@@ -65,11 +65,16 @@ func (s *Scene) NewLife() []can.Frame {
 
 // events sends the target at once whenever flags change, as well as on its period.
 func (s *Scene) events() []can.Frame {
-	if s.Target.Period < 25*ms && s.chance(0.8) {
+	// Few fast messages are also sent on a change, and then for a flag or two.
+	fast := s.Target.Period < 45*ms
+	if fast && s.chance(0.85) {
 		return s.logger()
 	}
 	repeats, spacing := 1+2*s.Random.IntN(2), min(s.between(10*ms, 50*ms), s.Target.Period/2)
 	flags := s.someFlags(1 + s.Random.IntN(1+s.Random.IntN(12)))
+	if fast {
+		flags = s.someFlags(1 + s.Random.IntN(2))
+	}
 	changes := s.ticksFrom(s.From, s.between(400*ms, 6*time.Second), 0.7)
 	var times []int64
 	for _, at := range changes {

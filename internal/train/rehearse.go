@@ -132,7 +132,8 @@ func (a *actor) play(dst *rows, s *stage, class can.Class, random *rand.Rand) {
 	if class == can.Masquerade && a.recipe.Set == feature.Deviation {
 		attack.emit(dst, masqueradeWeight)
 	} else {
-		attack.emit(dst, 1)
+		// A stray frame is a whole attack in one row.
+		attack.emit(dst, max(1, harmlessWeight/float32(max(attack.offered, 1))))
 	}
 }
 

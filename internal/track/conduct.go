@@ -38,7 +38,7 @@ func (t *Tracker) trust(m *profile.Message, s *stream, c *candidate, disputed bo
 	startling := disputed
 	if unusual > 0 && c.fit.surprise > leastSurprise && !disputed {
 		t.stir(s)
-		startling = t.corroborates(s, &c.fit)
+		startling = t.corroborates(m, s, &c.fit)
 	}
 	var d *Deviation
 	if startling {
@@ -84,11 +84,11 @@ func (t *Tracker) trust(m *profile.Message, s *stream, c *candidate, disputed bo
 
 // corroborates reports whether anything backs up a surprising payload that came
 // on time. Alone, it is what any change of state looks like.
-func (t *Tracker) corroborates(s *stream, f *fit) bool {
+func (t *Tracker) corroborates(m *profile.Message, s *stream, f *fit) bool {
 	// Trouble that has died down says nothing against a frame whose counter is right.
 	troubled := t.turmoil() > 0.5 && (t.Now-t.Troubled < busFade/2 || f.count != countRight && f.count != countPlausible)
 	return f.sum == sumWrong || f.count >= countSkipped && f.flips*flagCost > wildSurprise ||
-		s.Extras.Count > 0 && t.Now-s.Extras.At < aftermath && !t.justWoke(s) || troubled || t.arrivals() > 3
+		s.Extras.Count > tolerated(m.Usual.Extras) && t.Now-s.Extras.At < aftermath && !t.justWoke(s) || troubled || t.arrivals() > 3
 }
 
 func (c *conduct) keepCount(f *fit) {

@@ -53,18 +53,21 @@ func (t *Tracker) anchor(m *profile.Message) {
 type standoff struct {
 	flaps   uint8 // periods in a row, if that shows a second sender
 	doubled bool  // it sides with the frame just before it, and the genuine sender has only one in a period
+	usurps  bool  // it comes first in its turn, and the last frames that did so lost theirs
 	// Signs that, of two senders that take turns, this frame's is the forger.
 	strayed bool // its value is the further from the anchor
 	stale   bool // it never tells anything new, and the other does
 	offbeat bool // the other keeps the beat that the message had
 }
 
-// doubts weighs doubling above all the rest, since only a race for one instant mimics it.
+// doubts weighs the first two signs above all the rest, since a genuine sender hardly ever gives them.
 func (o *standoff) doubts() float32 {
-	return float32(4*truth(o.doubled)) + truth(o.strayed) + truth(o.stale) + truth(o.offbeat)
+	return float32(4*truth(o.doubled || o.usurps)) + truth(o.strayed) + truth(o.stale) + truth(o.offbeat)
 }
 
 func (t *Tracker) watchDuel(m *profile.Message, s *stream, frame *can.Frame) (o standoff) {
+	s.Deposals = max(s.Deposals, 1) - 1
+	o.usurps = s.Deposals > 5 && 2*(t.Now-s.Seen) > m.Period
 	o.offbeat = s.keepBeat(t.Now, m.Period, s.OnBeat)
 	period := m.Period * time.Duration(m.Multiplexer.Pages())
 	from, to := partsOf(m, m.Multiplexer.Page(&frame.Data))

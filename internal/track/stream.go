@@ -165,6 +165,7 @@ func (t *Tracker) reclaims(m *profile.Message, s *stream, c *candidate, nextCost
 	t.noteExtra(m, s, s.Cost)
 	c.fit, c.slot, s.Cost = f, slot, cost
 	t.depose(m, s)
+	s.Deposals = min(s.Deposals+3, longRun/2)
 	s.advance(t.Now, &slot)
 	return true
 }

@@ -46,10 +46,11 @@ func (t *Tracker) weigh(frame *can.Frame, share float32, deviates bool) bool {
 
 // crowding is how a message's frames come while there are too many.
 type crowding struct {
-	Ahead  time.Duration // it grows while gaps are under three quarters of the period, and drains otherwise
-	Beat   time.Duration // a time at which a frame was due, by the rhythm from before
-	Pace   time.Duration // the recent mean gap
-	Missed time.Duration // how far from the beat the last frame was
+	Ahead    time.Duration // it grows while gaps are under three quarters of the period, and drains otherwise
+	Beat     time.Duration // a time at which a frame was due, by the rhythm from before
+	Pace     time.Duration // the recent mean gap
+	Deposals uint8         // grows while turns have to be reclaimed, and shrinks with each frame
+	Missed   time.Duration // how far from the beat the last frame was
 }
 
 // keepBeat reports whether the last frame was on the beat and this one is not.

@@ -74,12 +74,15 @@ func (h *hunt) finish(s *search, budget int, earlier ...version) (best version) 
 	return best
 }
 
-// limit returns the most that the attack can do, along one measure of effort, with nothing at all flagged.
-func (h *hunt) limit(ctx context.Context, full version, budget int, at func(share float64) effort, measure func([]can.Frame) float64) float64 {
+// limit returns the most that the attack can do, along one measure of effort, with nothing
+// at all flagged. It looks as far as reach times what the original did.
+func (h *hunt) limit(ctx context.Context, full version, budget int, reach float64, at func(share float64) effort, measure func([]can.Frame) float64) float64 {
+	most, low, high, start := 0.0, leastEffort, reach, full.plan
 	if o := h.target.judge(full.frames, 0); o.silent() {
-		return measure(full.frames)
+		if most, low = measure(full.frames), 1; reach == 1 {
+			return most
+		}
 	}
-	most, low, high, start := 0.0, leastEffort, 1.0, full.plan
 	for range halvings {
 		share := math.Sqrt(low * high)
 		s := newSearch(h.sketch, h.whole, at(share), h.random, start)
@@ -99,14 +102,15 @@ func (h *hunt) limit(ctx context.Context, full version, budget int, at func(shar
 
 func (h *hunt) limits(ctx context.Context, full version, budget int, e *Episode) {
 	if h.job != replace {
-		e.Rate = new(h.limit(ctx, full, budget, func(share float64) effort { return effort{1, share} }, h.sentRate))
+		e.Rate = new(h.limit(ctx, full, budget, 1, func(share float64) effort { return effort{1, share} }, h.sentRate))
 	}
 	// With flags forged beside it, a number's error says nothing of what was noticed.
 	if len(h.victims) == 0 || slices.ContainsFunc(h.victims, func(v *victim) bool { return v.signal == nil }) {
 		return
 	}
 	v := h.victims[0]
-	steps := h.limit(ctx, full, budget, func(share float64) effort { return effort{share, 1} }, v.largestError)
+	reach := max(1, v.span()/max(v.largestError(full.frames), 1)) // the whole range
+	steps := h.limit(ctx, full, budget, reach, func(share float64) effort { return effort{share, 1} }, v.largestError)
 	linked := slices.ContainsFunc(v.signal.Links, func(l profile.Link) bool { return h.bus.Signals[l.Partner].Message != v.signal.Message })
 	e.Error = &SignalError{Steps: steps, Share: steps / v.span(), Linked: linked}
 }

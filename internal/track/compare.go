@@ -47,7 +47,7 @@ type fit struct {
 	surprise float32
 	jump     float32
 	flips    int
-	brisk    bool // a signal moved by over half its usual step
+	brisk    bool // a signal moved by more than its usual step
 	count    countFit
 	sum      sumFit
 	evidence Evidence
@@ -69,15 +69,20 @@ func (t *Tracker) compare(f *fit, m *profile.Message, s *stream, c *candidate, w
 	if c.page < 0 {
 		f.surprise += newPageCost
 	}
-	sameIdleBytes := true
-	from, to := partsOf(m, c.page)
-	for i := from; i < to; i++ {
+	for i := c.from; i < c.to; i++ {
 		part, w := &t.bus.Parts[i], &t.words[i]
-		value := payload.Word(&c.Data, uint8(i-from))
-		if diff := (value ^ w.Values[with]) &^ part.Ruled; diff != 0 && w.Epoch == t.Epoch {
-			t.compareWord(f, part, w, value, w.Values[with], float32(c.slot.turns), uint8(i-from))
+		value, earlier := payload.Word(&c.Data, uint8(i-c.from)), w.Values[with]
+		diff := (value ^ earlier) &^ part.Ruled
+		if w.Epoch != t.Epoch {
+			continue
 		}
-		sameIdleBytes = sameIdleBytes && (value^w.Summed)&^w.Proven == 0
+		if diff&w.Numeric != 0 {
+			t.compareSignals(f, part, value, earlier, c.slot.turns)
+		}
+		diff &^= w.Numeric
+		if f.surprise += float32(busyBitCost * float32(bits.OnesCount64(diff))); diff&^part.Busy != 0 {
+			compareFlags(f, part, w, value, earlier, uint8(i-c.from))
+		}
 	}
 	if len(m.Counters) > 0 {
 		if f.count = t.compareCounters(m, s, c, with); s.CountStreak >= armingStreak {
@@ -90,7 +95,7 @@ func (t *Tracker) compare(f *fit, m *profile.Message, s *stream, c *candidate, w
 		// A checksum may leave out bytes that never moved in training, so a miss counts only while they stay put.
 		if m.Checksum.Matches(&c.Data) {
 			f.sum = sumRight
-		} else if s.SumStreak >= armingStreak && (sameIdleBytes || f.surprise > wildSurprise) {
+		} else if s.SumStreak >= armingStreak && (f.surprise > wildSurprise || t.sameIdleBytes(c)) {
 			f.sum, f.surprise = sumWrong, f.surprise+badSumCost
 		}
 	}
@@ -99,22 +104,21 @@ func (t *Tracker) compare(f *fit, m *profile.Message, s *stream, c *candidate, w
 	}
 }
 
-func (t *Tracker) compareWord(f *fit, part *profile.Part, w *word, value, earlier uint64, turns float32, index uint8) {
-	diff := (value ^ earlier) &^ part.Ruled
-	if diff&w.Numeric != 0 {
-		t.compareSignals(f, part, value, earlier, turns)
+func (t *Tracker) sameIdleBytes(c *candidate) bool {
+	for i := c.from; i < c.to; i++ {
+		if w := &t.words[i]; (payload.Word(&c.Data, uint8(i-c.from))^w.Summed)&^w.Proven != 0 {
+			return false
+		}
 	}
-	if diff &^= w.Numeric; diff == 0 {
-		return
-	}
-	if f.surprise += float32(busyBitCost * float32(bits.OnesCount64(diff))); diff&^part.Busy == 0 {
-		return
-	}
+	return true
+}
+
+func compareFlags(f *fit, part *profile.Part, w *word, value, earlier uint64, index uint8) {
 	// A vehicle that was learned parked has signals that the profile lacks, so any byte that moves may be a number.
 	loose, usual := ^(w.Numeric | part.Ruled), smear(w.Strides[0]|w.Strides[1])
 	moving := payload.WholeBytes(usual)
 	further := smear(strides(value&loose, earlier&loose)) &^ (usual<<1&^lowBits | usual)
-	quiet := diff &^ w.restless(part) & payload.WholeBytes(further)
+	quiet := (value ^ earlier) & loose &^ w.restless(part) & payload.WholeBytes(further)
 	f.surprise += float32(strideCost * float32(bits.OnesCount64(further&moving&^part.Busy)))
 	if quiet != 0 {
 		if first := uint8(bits.TrailingZeros64(quiet) / 8); f.flips == 0 {
@@ -125,24 +129,25 @@ func (t *Tracker) compareWord(f *fit, part *profile.Part, w *word, value, earlie
 	}
 }
 
-func (t *Tracker) compareSignals(f *fit, part *profile.Part, value, earlier uint64, turns float32) {
-	knowns := t.bus.Signals[part.Signals.From:part.Signals.To]
-	states := t.signals[part.Signals.From:][:len(knowns)]
-	for i := range knowns {
-		known, state := &knowns[i], &states[i]
-		step := known.Distance(known.In(value), known.In(earlier))
+func (t *Tracker) compareSignals(f *fit, part *profile.Part, value, earlier uint64, turns int32) {
+	values, earliers := [2]uint64{value, bits.ReverseBytes64(value)}, [2]uint64{earlier, bits.ReverseBytes64(earlier)}
+	states, surprise := t.signals[part.Signals.From:part.Signals.To], f.surprise
+	for i := range states {
+		state := &states[i]
+		step := state.step(values[state.Order&1], earliers[state.Order&1])
 		steps := float32(float32(step) * state.PerLimit)
-		if 2*step <= known.Step+1 {
-			f.surprise += steps
+		if step <= state.Tame {
+			surprise += steps
 			continue
 		}
-		f.brisk, steps = true, steps/turns
-		f.surprise += maxSignalCost * steps / (steps + maxSignalCost - 1)
-		if steps > 1 && steps > f.jump {
-			f.jump = steps
-			f.evidence.Signal, f.evidence.Value, f.evidence.Expected = part.Signals.From+int32(i), known.Value(value), known.Value(earlier)
+		f.brisk, steps = true, steps/float32(turns)
+		surprise += maxSignalCost * steps / (steps + maxSignalCost - 1)
+		if index := part.Signals.From + int32(i); steps > 1 && steps > f.jump {
+			known := &t.bus.Signals[index]
+			f.jump, f.evidence.Signal, f.evidence.Value, f.evidence.Expected = steps, index, known.Value(value), known.Value(earlier)
 		}
 	}
+	f.surprise = surprise
 }
 
 const lowBits, highBits = 0x0101010101010101, 0x8080808080808080
@@ -166,7 +171,7 @@ func (t *Tracker) compareCounters(m *profile.Message, s *stream, c *candidate, w
 	best := countStuck
 	for i := range m.Counters {
 		counter := &m.Counters[i]
-		advance, turns := counter.Advance(s.Counts[with][i]&uint8(counter.Max()), uint8(counter.Get(&c.Data))), int(c.slot.turns)
+		advance, turns := counter.Advance(s.Counts[with][i]&uint8(len(counter.Place)-1), c.counts[i]), int(c.slot.turns)
 		if with == rival || !m.Periodic {
 			turns = 1
 		}
@@ -184,11 +189,10 @@ func (t *Tracker) compareCounters(m *profile.Message, s *stream, c *candidate, w
 }
 
 // novelBits counts the bits whose value neither training nor the trusted stream has shown.
-func (t *Tracker) novelBits(m *profile.Message, c *candidate) (count float32) {
-	from, to := partsOf(m, c.page)
-	for i := from; i < to; i++ {
+func (t *Tracker) novelBits(c *candidate) (count float32) {
+	for i := c.from; i < c.to; i++ {
 		part := &t.bus.Parts[i]
-		novel := (payload.Word(&c.Data, uint8(i-from)) ^ part.Sample) &^ part.Changed &^ t.words[i].Changed
+		novel := (payload.Word(&c.Data, uint8(i-c.from)) ^ part.Sample) &^ part.Changed &^ t.words[i].Changed
 		count += float32(bits.OnesCount64(novel))
 	}
 	return count

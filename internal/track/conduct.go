@@ -47,12 +47,21 @@ func (t *Tracker) trust(m *profile.Message, s *stream, c *candidate, disputed bo
 	if s.Unchanged = increment(s.Unchanged); c.fit.flips > 0 {
 		s.Unchanged = 0
 	}
-	t.remember(m, s, c)
+	t.remember(s, c)
 
+	s.Unjudged++
+	due := t.Now >= s.Due || s.Lapsing || c.fit.jump > 0 || m.Multiplexer != nil || t.learning
+	if !due && !startling && s.Miscounts|s.BadChecksums == 0 {
+		return false
+	}
+	return t.judgeConduct(m, s, c, d, due, disputed, unusual)
+}
+
+// judgeConduct looks for broken rules in a trusted frame. d is its deviation, if it has one already.
+func (t *Tracker) judgeConduct(m *profile.Message, s *stream, c *candidate, d *Deviation, due, disputed bool, unusual float32) bool {
 	var lapse signalLapse
 	lapsing := false
-	s.Unjudged++
-	if t.Now >= s.Due || s.Lapsing || c.fit.jump > 0 || m.Multiplexer != nil || t.learning {
+	if due {
 		lapsing = t.judgeSignals(&lapse, m, c.page, s.Unjudged)
 		lapse.counts = lapsing
 		if s.Unjudged = 0; lapse.apart <= 1 {
@@ -67,7 +76,7 @@ func (t *Tracker) trust(m *profile.Message, s *stream, c *candidate, disputed bo
 	if lapsing || s.Lapsing {
 		lapsing = t.noteLapse(s, lapsing)
 	}
-	if !startling && !lapsing {
+	if d == nil && !lapsing {
 		return false
 	}
 	if d == nil {

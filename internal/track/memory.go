@@ -33,15 +33,10 @@ type word struct {
 func (w *word) restless(part *profile.Part) uint64 { return part.Busy | w.Recent | w.Older }
 
 // restart makes a frame the start of its stream.
-func (t *Tracker) restart(m *profile.Message, s *stream, c *candidate) {
-	for i := range m.Counters {
-		count := uint8(m.Counters[i].Get(&c.Data))
-		s.Counts[last][i], s.Counts[before][i] = count, count
-	}
-	s.Page = int8(c.page)
-	from, to := partsOf(m, c.page)
-	for i := from; i < to; i++ {
-		t.restartWord(i, payload.Word(&c.Data, uint8(i-from)))
+func (t *Tracker) restart(s *stream, c *candidate) {
+	s.Counts[last], s.Counts[before], s.Page = c.counts, c.counts, int8(c.page)
+	for i := c.from; i < c.to; i++ {
+		t.restartWord(i, payload.Word(&c.Data, uint8(i-c.from)))
 	}
 }
 
@@ -52,24 +47,19 @@ func (t *Tracker) restartWord(index int, value uint64) {
 	w.Proven = payload.WholeBytes(part.Changed)
 	for i := part.Signals.From; i < part.Signals.To; i++ {
 		known := &t.bus.Signals[i]
-		pace := t.signals[i].Pace
-		t.signals[i] = signal{Mask: known.Mask(), Word: int32(index)}
-		t.signals[i].setPace(known, pace)
+		t.signals[i] = newSignal(known, index, t.signals[i].Pace)
 		w.Numeric |= known.Mask()
 	}
 }
 
 // remember makes a frame the last trusted one. The one that it follows has now
 // stood unchallenged, so its flips are taken as normal.
-func (t *Tracker) remember(m *profile.Message, s *stream, c *candidate) {
-	for i := range m.Counters {
-		s.Counts[before][i], s.Counts[last][i] = s.Counts[last][i], uint8(m.Counters[i].Get(&c.Data))
-	}
+func (t *Tracker) remember(s *stream, c *candidate) {
+	s.Counts[before], s.Counts[last] = s.Counts[last], c.counts
 	s.Page, s.Pending = int8(c.page), 0
-	from, to := partsOf(m, c.page)
-	for i := from; i < to; i++ {
+	for i := c.from; i < c.to; i++ {
 		part, w := &t.bus.Parts[i], &t.words[i]
-		value := payload.Word(&c.Data, uint8(i-from))
+		value := payload.Word(&c.Data, uint8(i-c.from))
 		if w.Epoch != t.Epoch {
 			t.restartWord(i, value)
 			continue
@@ -150,13 +140,9 @@ func (t *Tracker) noteRival(m *profile.Message, s *stream, c *candidate, echo bo
 		}
 		return
 	}
-	for i := range m.Counters {
-		s.Counts[rival][i] = uint8(m.Counters[i].Get(&c.Data))
-	}
-	s.Rival = digest(c)
-	from, to := partsOf(m, c.page)
-	for i := from; i < to; i++ {
-		t.words[i].setRival(&t.bus.Parts[i], payload.Word(&c.Data, uint8(i-from)))
+	s.Counts[rival], s.Rival = c.counts, digest(c)
+	for i := c.from; i < c.to; i++ {
+		t.words[i].setRival(&t.bus.Parts[i], payload.Word(&c.Data, uint8(i-c.from)))
 	}
 }
 
@@ -171,27 +157,26 @@ func (t *Tracker) hasTelltale(m *profile.Message, page int) bool {
 }
 
 // resemblesForgery looks for the very payload that a forger keeps repeating or, if it varies, for its marks.
-func (t *Tracker) resemblesForgery(m *profile.Message, s *stream, c *candidate) bool {
+func (t *Tracker) resemblesForgery(s *stream, c *candidate) bool {
 	// Extras that differ only in noise have no marks of their own.
 	if s.RivalSurprise < flagCost/2 || t.Now-s.Extras.At > aftermath {
 		return false
 	}
 	if digest(c) == s.Forged {
-		return !t.samePayload(m, c, last)
+		return !t.samePayload(c, last)
 	}
-	return (s.Repeats < confirmations || c.repeats(s)) && t.bearsTelltale(m, c)
+	return (s.Repeats < confirmations || c.repeats(s)) && t.bearsTelltale(c)
 }
 
 // bearsTelltale reports whether a frame sides with the rival where the rival differs from the trusted stream.
-func (t *Tracker) bearsTelltale(m *profile.Message, c *candidate) (bears bool) {
-	from, to := partsOf(m, c.page)
-	for i := from; i < to; i++ {
+func (t *Tracker) bearsTelltale(c *candidate) (bears bool) {
+	for i := c.from; i < c.to; i++ {
 		w := &t.words[i]
 		if w.Confirmed < confirmations {
 			continue
 		}
 		marks := w.Telltale & (w.Values[rival] ^ w.Values[last])
-		if (payload.Word(&c.Data, uint8(i-from))^w.Values[rival])&marks != 0 {
+		if (payload.Word(&c.Data, uint8(i-c.from))^w.Values[rival])&marks != 0 {
 			return false
 		}
 		bears = bears || marks != 0
@@ -199,10 +184,9 @@ func (t *Tracker) bearsTelltale(m *profile.Message, c *candidate) (bears bool) {
 	return bears
 }
 
-func (t *Tracker) samePayload(m *profile.Message, c *candidate, as reference) bool {
-	from, to := partsOf(m, c.page)
-	for i := from; i < to; i++ {
-		if payload.Word(&c.Data, uint8(i-from)) != t.words[i].Values[as] {
+func (t *Tracker) samePayload(c *candidate, as reference) bool {
+	for i := c.from; i < c.to; i++ {
+		if payload.Word(&c.Data, uint8(i-c.from)) != t.words[i].Values[as] {
 			return false
 		}
 	}

@@ -15,6 +15,7 @@ type signal struct {
 	Mask     uint64
 	Parted   time.Duration // when it left its partners, or zero
 	Word     int32         // the index of its part
+	Tame     int32         // the profile's usual step
 	Limit    int32         // a usual step: the profile's, or twice the pace
 	PerLimit float32
 	Pace     int32   // its largest recent step, while that is over half the profile's
@@ -24,13 +25,30 @@ type signal struct {
 	Moves    uint16  // one bit for each of the frames before it stood, set if it moved
 	Wild     uint16  // how many more of its recent steps were far beyond the profile's than not
 	Still    uint16  // frames since it moved
+	// Where the field lies, kept here so that comparing a frame reads nothing else.
+	Order, Shift, Spare uint8
 }
 
-func (s *signal) setPace(known *profile.Signal, pace int32) {
-	if 2*pace <= known.Step {
+func newSignal(known *profile.Signal, part int, pace int32) signal {
+	s := signal{
+		Mask: known.Mask(), Word: int32(part), Tame: known.Step,
+		Order: uint8(truth(known.BigEndian)), Shift: known.Shift, Spare: 32 - known.Width,
+	}
+	s.setPace(pace)
+	return s
+}
+
+// step is payload.Field.Distance, for two words in the signal's byte order.
+func (s *signal) step(a, b uint64) int32 {
+	step := int32(a>>(s.Shift&63)-b>>(s.Shift&63)) << (s.Spare & 31) >> (s.Spare & 31)
+	return max(step, -step)
+}
+
+func (s *signal) setPace(pace int32) {
+	if 2*pace <= s.Tame {
 		pace = 0
 	}
-	s.Pace, s.Limit = pace, max(known.Step, 2*pace)+1
+	s.Pace, s.Limit = pace, max(s.Tame, 2*pace)+1
 	s.PerLimit = 1 / float32(s.Limit)
 }
 
@@ -79,9 +97,9 @@ func (t *Tracker) notePaces(part *profile.Part, w *word) (brisk bool) {
 				s.Leap = 0
 			}
 			if pace := max(s.Pace-s.Pace/8-1, min(step, s.Limit)); known.Inertial {
-				s.setPace(known, min(pace, 2*known.Step+2))
+				s.setPace(min(pace, 2*known.Step+2))
 			} else {
-				s.setPace(known, pace)
+				s.setPace(pace)
 			}
 		}
 		brisk = brisk || s.Pace > 0 || s.Leap > 0 || s.Wild > 0
@@ -103,6 +121,6 @@ func (t *Tracker) rewindSignals(part *profile.Part) {
 	for i := part.Signals.From; i < part.Signals.To; i++ {
 		s := &t.signals[i]
 		s.Leap = 0
-		s.setPace(&t.bus.Signals[i], s.Pace/2)
+		s.setPace(s.Pace / 2)
 	}
 }

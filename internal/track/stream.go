@@ -62,6 +62,8 @@ const (
 type candidate struct {
 	*can.Frame
 	page     int
+	from, to int // its parts
+	counts   [payload.MaxCounters]uint8
 	gap      time.Duration // since any frame of the ID
 	slot     placing
 	fit      fit // against the last trusted frame
@@ -71,10 +73,15 @@ type candidate struct {
 // follow decides whether a frame is the next of the genuine stream, the true
 // owner of the last one's turn, or an extra.
 func (t *Tracker) follow(m *profile.Message, s *stream, frame *can.Frame) bool {
-	c := candidate{Frame: frame, page: m.Multiplexer.Page(&frame.Data), gap: t.Now - s.Seen}
+	var c candidate
+	c.Frame, c.page, c.gap = frame, m.Multiplexer.Page(&frame.Data), t.Now-s.Seen
+	c.from, c.to = partsOf(m, c.page)
+	for i := range m.Counters {
+		c.counts[i] = uint8(m.Counters[i].Get(&frame.Data))
+	}
 	s.Total++
 	contested := s.Contradictions.Count > 0 && s.Contradictions.at(t.Now, messageFade) > tolerated(m.Usual.Contradictions)+0.3
-	c.telltale = contested && t.resemblesForgery(m, s, &c)
+	c.telltale = contested && t.resemblesForgery(s, &c)
 	if s.Epoch != t.Epoch && !c.telltale {
 		return t.join(m, s, &c)
 	}
@@ -133,12 +140,12 @@ func (t *Tracker) join(m *profile.Message, s *stream, c *candidate) bool {
 	s.Epoch, s.Pending, s.Cost, s.conduct = t.Epoch, 0, forgeryCost, conduct{}
 	s.start(m, t.Now)
 	t.appear(m, s)
-	t.restart(m, s, c)
+	t.restart(s, c)
 	// In the midst of fuzzing, the first frame of a rare ID may well be part of it.
 	if t.arrivals()+t.turmoil() < 3 || t.learning {
 		return false
 	}
-	c.fit.surprise = float32(flagCost * t.novelBits(m, c))
+	c.fit.surprise = float32(flagCost * t.novelBits(c))
 	t.describeKnown(m, s, c)[Unusual] = c.fit.surprise
 	return true
 }
@@ -224,7 +231,7 @@ func (t *Tracker) describeKnown(m *profile.Message, s *stream, c *candidate) *De
 	}
 	d[Turmoil] = max(0, d[Turmoil]-s.Troubled.at(t.Now, 2*busFade))
 	d[Follows] = truth(t.Troubled > 0 && t.Now-t.Troubled < time.Millisecond && s.Seen-c.gap < t.Troubled)
-	d[Echo] = truth(c.page >= 0 && t.samePayload(m, c, last))
+	d[Echo] = truth(c.page >= 0 && t.samePayload(c, last))
 	d[Rivalled] = truth(c.repeats(s))
 	d[Early] = float32(c.slot.early) / float32(s.Period)
 	d[Mistiming] = c.slot.cost
@@ -233,7 +240,7 @@ func (t *Tracker) describeKnown(m *profile.Message, s *stream, c *candidate) *De
 	d[Contradictions] = max(0, s.Contradictions.at(t.Now, messageFade)-tolerated(m.Usual.Contradictions))
 	d[Even] = float32(min(s.Even, longRun))
 	d[Surprise], d[Flips], d[Jump] = c.fit.surprise, float32(c.fit.flips), c.fit.jump
-	d[NovelBits] = t.novelBits(m, c)
+	d[NovelBits] = t.novelBits(c)
 	d[Counted] = truth(c.fit.count == countRight || c.fit.count == countPlausible)
 	d[OddLength], d[Telltale] = truth(!m.HasLength(c.Len)), truth(c.telltale)
 	if c.fit.surprise > wildSurprise {

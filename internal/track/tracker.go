@@ -145,7 +145,7 @@ func (t *Tracker) Observe(frame *can.Frame) bool {
 
 // likeSample reports whether a frame has no bit that training did not show.
 func (t *Tracker) likeSample(m *profile.Message, frame *can.Frame) bool {
-	return t.learning || frame.Len != m.Len && m.HasLength(frame.Len) || t.novelBits(m, &candidate{Frame: frame}) == 0
+	return t.learning || frame.Len != m.Len && m.HasLength(frame.Len) || t.novelBits(&candidate{Frame: frame, from: int(m.Parts.From), to: int(m.Parts.From) + m.Words()}) == 0
 }
 
 // Tick moves the clocks to a frame's time. Observe calls it.

@@ -54,7 +54,9 @@ type Detector struct {
 	rows          []float32
 	probabilities []float32
 	findings      []finding
-	next          int // the index of the frame in hand
+	// Between these times, no alert needs closing or extending.
+	settledFrom, settledUntil int64
+	next                      int // the index of the frame in hand
 }
 
 // progress is the part of a detector's state that belongs to no bus.
@@ -213,7 +215,9 @@ func (d *Detector) judge(frames []can.Frame, verdicts []Verdict) {
 		if d.options.Untimed {
 			now = (first + int64(i)) * int64(feature.UntimedStep)
 		}
-		d.age(d.routes[frame.Bus], now)
+		if now < d.settledFrom || now >= d.settledUntil {
+			d.age(d.routes[frame.Bus], now)
+		}
 		for ; len(findings) > 0 && findings[0].frame == i; findings = findings[1:] {
 			f := &findings[0]
 			switch f.kind {

@@ -1,6 +1,7 @@
 package detect
 
 import (
+	"math"
 	"slices"
 	"time"
 
@@ -116,6 +117,9 @@ func (d *Detector) take(f *finding, frame *can.Frame, verdict Verdict, now int64
 
 func (d *Detector) extend(w *watch, kind kind, verdict Verdict, now int64) *tally {
 	t := &w.tallies[kind]
+	if d.settledFrom = max(d.settledFrom, now-restartStep); !t.Active || kind == silenceKind {
+		d.settledUntil = math.MinInt64
+	}
 	if !t.Active {
 		*t = tally{Active: true, Real: kind != errorKind, Start: now, End: now}
 		d.Pending++
@@ -192,6 +196,7 @@ func (d *Detector) takeSilence(w *watch, silence track.Silence, bus uint8, now i
 
 // age closes the alerts that are over at a time, when a frame comes on one bus or, if that is nil, on none.
 func (d *Detector) age(active *watch, now int64) {
+	d.settledFrom, d.settledUntil = math.MinInt64, math.MaxInt64
 	for _, w := range d.watches {
 		for kind := range kinds {
 			t := &w.tallies[kind]
@@ -201,6 +206,12 @@ func (d *Detector) age(active *watch, now int64) {
 				d.close(w, kind)
 			case t.Silent > 0 && w == active:
 				t.End = max(t.End, now)
+			}
+			if t.Active {
+				d.settledFrom, d.settledUntil = max(d.settledFrom, t.End-restartStep), min(d.settledUntil, t.End+alertHold)
+			}
+			if t.Silent > 0 {
+				d.settledUntil = math.MinInt64
 			}
 		}
 	}

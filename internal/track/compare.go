@@ -130,24 +130,15 @@ func compareFlags(f *fit, part *profile.Part, w *word, value, earlier uint64, in
 }
 
 func (t *Tracker) compareSignals(f *fit, part *profile.Part, value, earlier uint64, turns int32) {
-	values, earliers := [2]uint64{value, bits.ReverseBytes64(value)}, [2]uint64{earlier, bits.ReverseBytes64(earlier)}
-	states, surprise := t.signals[part.Signals.From:part.Signals.To], f.surprise
-	for i := range states {
-		state := &states[i]
-		step := state.step(values[state.Order&1], earliers[state.Order&1])
-		steps := float32(float32(step) * state.PerLimit)
-		if step <= state.Tame {
-			surprise += steps
-			continue
-		}
-		f.brisk, steps = true, steps/float32(turns)
-		surprise += maxSignalCost * steps / (steps + maxSignalCost - 1)
-		if index := part.Signals.From + int32(i); steps > 1 && steps > f.jump {
-			known := &t.bus.Signals[index]
-			f.jump, f.evidence.Signal, f.evidence.Value, f.evidence.Expected = steps, index, known.Value(value), known.Value(earlier)
+	for i := part.Signals.From; i < part.Signals.To; i++ {
+		known := &t.bus.Signals[i]
+		step := known.Distance(known.In(value), known.In(earlier))
+		steps := float32(step) * t.signals[i].PerLimit / float32(turns)
+		f.surprise += maxSignalCost * steps / (steps + maxSignalCost - 1)
+		if f.brisk = f.brisk || step > known.Step; steps > 1 && steps > f.jump {
+			f.jump, f.evidence.Signal, f.evidence.Value, f.evidence.Expected = steps, i, known.Value(value), known.Value(earlier)
 		}
 	}
-	f.surprise = surprise
 }
 
 const lowBits, highBits = 0x0101010101010101, 0x8080808080808080

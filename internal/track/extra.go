@@ -9,7 +9,7 @@ import (
 // reject notes a frame as an extra.
 func (t *Tracker) reject(m *profile.Message, s *stream, c *candidate) bool {
 	s.Pending = increment(s.Pending)
-	echo := c.page >= 0 && t.samePayload(c, last)
+	echo := c.page >= 0 && t.echoes(c)
 	if c.repeats(s) {
 		s.Repeats = increment(s.Repeats)
 	} else {
@@ -56,7 +56,7 @@ func (t *Tracker) couldBeEvent(m *profile.Message, s *stream, c *candidate) bool
 		return false
 	}
 	// A receiver takes a frame twice if its sender alone saw an error in the last bit.
-	doubled := s.Extras.Count < tolerated(m.Usual.Extras)+1.5 && c.gap < time.Millisecond && c.page >= 0 && t.samePayload(c, last)
+	doubled := s.Extras.Count < tolerated(m.Usual.Extras)+1.5 && c.gap < time.Millisecond && c.page >= 0 && t.echoes(c)
 	if doubled || t.justWoke(s) {
 		return true
 	}

@@ -15,7 +15,7 @@ const (
 	// After this many more wild steps than tame ones, a signal has turned to noise.
 	erraticRun = 6
 	// Signals are judged this often while all is well.
-	judgeEvery = 55 * time.Millisecond
+	judgeEvery = 75 * time.Millisecond
 )
 
 // stillCosts is the cost of one frame without a move, by the number of moves in the 16 before.
@@ -49,7 +49,7 @@ func (t *Tracker) judgeSignals(lapse *signalLapse, m *profile.Message, page int,
 		if state.Still > 0 && stillCosts[bits.OnesCount16(state.Moves)] > 0 {
 			t.judgeStandstill(lapse, i, m.Period)
 		}
-		if state.Wild >= erraticRun && (known.Inertial || !wraps(known)) {
+		if state.Wild >= erraticRun && state.Still == 0 && (known.Inertial || !wraps(known)) {
 			lapse.erratic = float32(min(state.Wild, longRun))
 			lapse.blame(i, -1, 0, t.valueOf(i), known.Value(t.words[state.Word].Values[before]))
 		}

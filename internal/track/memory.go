@@ -21,12 +21,14 @@ type word struct {
 	Strides       [2]uint64 // likewise, how far each byte moved: see strides
 	Changed       uint64    // bits in which the trusted stream has differed from the profile's sample
 	Numeric       uint64    // bits of signals
+	Brisk         uint64    // bits of the signals that move faster than usual, or have leapt
+	Quiet         uint64    // bits that are not numeric, ruled or busy
+	Gauges        [2]gauge  // for little-endian and big-endian signals
 	Proven        uint64    // bytes that the checksum was seen to cover
 	Summed        uint64    // the value when the checksum was last right
 	Epoch         uint32
 	Frames        uint16
 	Fresh         bool  // it has had one frame since the last break
-	Brisk         bool  // a signal moves faster than usual, or has leapt
 	Confirmed     uint8 // extras in a row that bore the telltale
 }
 
@@ -43,13 +45,15 @@ func (t *Tracker) restart(s *stream, c *candidate) {
 func (t *Tracker) restartWord(index int, value uint64) {
 	part, w := &t.bus.Parts[index], &t.words[index]
 	w.Values[last], w.Values[before], w.Summed, w.Epoch = value, value, value, t.Epoch
-	w.Fresh, w.Brisk = true, true
+	w.Fresh = true
 	w.Proven = payload.WholeBytes(part.Changed)
 	for i := part.Signals.From; i < part.Signals.To; i++ {
 		known := &t.bus.Signals[i]
 		t.signals[i] = newSignal(known, index, t.signals[i].Pace)
 		w.Numeric |= known.Mask()
+		w.Gauges[int(truth(known.BigEndian))].add(known)
 	}
+	w.Quiet = ^(w.Numeric | part.Ruled | part.Busy)
 }
 
 // remember makes a frame the last trusted one. The one that it follows has now
@@ -68,7 +72,8 @@ func (t *Tracker) remember(s *stream, c *candidate) {
 			w.Recent, w.Older, w.Strides = 0, w.Recent, [2]uint64{1: w.Strides[0]}
 		}
 		w.Recent |= w.Values[last] ^ w.Values[before]
-		if loose := ^(w.Numeric | part.Ruled); (w.Values[last]^w.Values[before])&loose&^part.Busy != 0 {
+		if (w.Values[last]^w.Values[before])&w.Quiet != 0 {
+			loose := ^(w.Numeric | part.Ruled)
 			w.Strides[0] |= strides(w.Values[last]&loose, w.Values[before]&loose)
 		}
 		w.Changed |= w.Values[last] ^ part.Sample
@@ -79,7 +84,8 @@ func (t *Tracker) remember(s *stream, c *candidate) {
 		if w.Numeric == 0 {
 			continue
 		}
-		if t.noteMoves(part, value^w.Values[before]); w.Brisk || c.fit.brisk {
+		diff := value ^ w.Values[before]
+		if t.noteMoves(part, diff); diff&w.Brisk != 0 || c.fit.brisk || w.Fresh {
 			if w.Fresh {
 				t.firstMoves(part)
 			}
@@ -163,7 +169,7 @@ func (t *Tracker) resemblesForgery(s *stream, c *candidate) bool {
 		return false
 	}
 	if digest(c) == s.Forged {
-		return !t.samePayload(c, last)
+		return !t.echoes(c)
 	}
 	return (s.Repeats < confirmations || c.repeats(s)) && t.bearsTelltale(c)
 }
@@ -184,9 +190,10 @@ func (t *Tracker) bearsTelltale(c *candidate) (bears bool) {
 	return bears
 }
 
-func (t *Tracker) samePayload(c *candidate, as reference) bool {
+// echoes reports whether a frame has the very payload of the last trusted one.
+func (t *Tracker) echoes(c *candidate) bool {
 	for i := c.from; i < c.to; i++ {
-		if payload.Word(&c.Data, uint8(i-c.from)) != t.words[i].Values[as] {
+		if payload.Word(&c.Data, uint8(i-c.from)) != t.words[i].Values[last] {
 			return false
 		}
 	}

@@ -25,23 +25,12 @@ type signal struct {
 	Moves    uint16  // one bit for each of the frames before it stood, set if it moved
 	Wild     uint16  // how many more of its recent steps were far beyond the profile's than not
 	Still    uint16  // frames since it moved
-	// Where the field lies, kept here so that comparing a frame reads nothing else.
-	Order, Shift, Spare uint8
 }
 
 func newSignal(known *profile.Signal, part int, pace int32) signal {
-	s := signal{
-		Mask: known.Mask(), Word: int32(part), Tame: known.Step,
-		Order: uint8(truth(known.BigEndian)), Shift: known.Shift, Spare: 32 - known.Width,
-	}
+	s := signal{Mask: known.Mask(), Word: int32(part), Tame: known.Step}
 	s.setPace(pace)
 	return s
-}
-
-// step is payload.Field.Distance, for two words in the signal's byte order.
-func (s *signal) step(a, b uint64) int32 {
-	step := int32(a>>(s.Shift&63)-b>>(s.Shift&63)) << (s.Spare & 31) >> (s.Spare & 31)
-	return max(step, -step)
 }
 
 func (s *signal) setPace(pace int32) {
@@ -66,22 +55,23 @@ func distance(known *profile.Signal, word, otherWord uint64, other int32) int32 
 	return max(value-other, other-value)
 }
 
-// noteMoves records which of a part's signals moved.
+// noteMoves records which of a part's signals moved. No processor can predict that, so it takes no branch.
 func (t *Tracker) noteMoves(part *profile.Part, diff uint64) {
-	signals := t.signals[part.Signals.From:part.Signals.To]
+	signals, total := t.signals[part.Signals.From:part.Signals.To], uint16(0)
 	for i := range signals {
 		s := &signals[i]
-		moves, still, moved := s.Moves, increment(s.Still), int32(0)
-		if next := s.Moves<<1<<min(s.Still, 16) | 1; diff&s.Mask != 0 {
-			moves, still, moved = next, 0, 1
-		}
-		s.Moves, s.Still = moves, still
-		t.Moves += moved
+		flipped := diff & s.Mask
+		moved := uint16((flipped | -flipped) >> 63)
+		next := uint16(uint32(s.Moves)<<((min(s.Still, 16)+1)&31)) | 1
+		s.Moves ^= (s.Moves ^ next) & -moved
+		s.Still = increment(s.Still) & (moved - 1)
+		total += moved
 	}
+	t.Moves += int32(total)
 }
 
-// notePaces follows the signals of a part that move faster than usual, or did, and reports whether any still does.
-func (t *Tracker) notePaces(part *profile.Part, w *word) (brisk bool) {
+// notePaces follows the signals of a part that move faster than usual, or did, and returns the bits of those to keep following.
+func (t *Tracker) notePaces(part *profile.Part, w *word) (brisk uint64) {
 	for i := part.Signals.From; i < part.Signals.To; i++ {
 		known, s := &t.bus.Signals[i], &t.signals[i]
 		step := distance(known, w.Values[last], w.Values[before], known.Value(w.Values[before]))
@@ -102,7 +92,9 @@ func (t *Tracker) notePaces(part *profile.Part, w *word) (brisk bool) {
 				s.setPace(pace)
 			}
 		}
-		brisk = brisk || s.Pace > 0 || s.Leap > 0 || s.Wild > 0
+		if s.Pace > 0 || s.Leap > 0 || s.Wild > 0 {
+			brisk |= s.Mask
+		}
 	}
 	return brisk
 }

@@ -93,7 +93,9 @@ func (t *Tracker) follow(m *profile.Message, s *stream, frame *can.Frame) bool {
 	if c.slot.delay = c.slot.error; max(c.slot.error, -c.slot.error) > s.OnBeat {
 		s.place(&c.slot, m, t.blur())
 	}
-	t.compare(&c.fit, m, s, &c, last)
+	if calm := !contested && s.Pending == 0 && s.Period == s.Nominal && c.slot.turns == 1 && c.slot.early == 0; !calm || !t.glance(m, s, &c) {
+		t.compare(&c.fit, m, s, &c, last)
+	}
 	cost := c.cost(&c.fit, c.slot.cost)
 	if cost > plainCost {
 		if t.reclaims(m, s, &c, cost) {
@@ -231,7 +233,7 @@ func (t *Tracker) describeKnown(m *profile.Message, s *stream, c *candidate) *De
 	}
 	d[Turmoil] = max(0, d[Turmoil]-s.Troubled.at(t.Now, 2*busFade))
 	d[Follows] = truth(t.Troubled > 0 && t.Now-t.Troubled < time.Millisecond && s.Seen-c.gap < t.Troubled)
-	d[Echo] = truth(c.page >= 0 && t.samePayload(c, last))
+	d[Echo] = truth(c.page >= 0 && t.echoes(c))
 	d[Rivalled] = truth(c.repeats(s))
 	d[Early] = float32(c.slot.early) / float32(s.Period)
 	d[Mistiming] = c.slot.cost

@@ -3,7 +3,7 @@
 
     binary.py [--samples DIR] [--asammdf PYTHON] [--keep DIR] [JOB...]
 
-The frames are the Forester's. PYTHON has asammdf, if this interpreter does not.
+The frames are the Forester's. PYTHON, or $CANWARD_ASAMMDF, has asammdf, if this interpreter does not.
 Prints one JSON line per measurement: job, peer, rows, seconds (best of --runs).
 Starting Python and importing are outside the peers' timings, and asammdf does not put its frames in time order.
 """
@@ -136,7 +136,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("jobs", nargs="*", default=list(JOBS), metavar="JOB", help=", ".join(JOBS))
     parser.add_argument("--samples", default=os.environ.get("CANWARD_SAMPLES", str(ROOT.parent / "shared")))
-    parser.add_argument("--asammdf", default=sys.executable, metavar="PYTHON")
+    parser.add_argument("--asammdf", default=os.environ.get("CANWARD_ASAMMDF", sys.executable), metavar="PYTHON")
     parser.add_argument("--keep", metavar="DIR", help="keep the files here, and reuse them")
     parser.add_argument("--runs", type=int, default=5)
     parser.add_argument("--peer-only", action="store_true", help=argparse.SUPPRESS)

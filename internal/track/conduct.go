@@ -80,7 +80,12 @@ func (t *Tracker) judgeConduct(m *profile.Message, s *stream, c *candidate, d *D
 		return false
 	}
 	if d == nil {
-		d = t.describeKnown(m, s, c)
+		// A lapse means the same at any period and whatever else the payload does, so those would only be overfitted.
+		d = t.describe(c.Frame)
+		d[Surprise], t.Evidence.Period = c.fit.surprise, m.Period
+		if lapse.counts {
+			d[Surprise], unusual = 0, 0
+		}
 	}
 	d[Unusual], d[Miscounts], d[Stuck], d[BadChecksums] = unusual, float32(s.Miscounts), float32(s.Stuck), float32(s.BadChecksums)
 	lapse.describe(d, &t.Evidence)
@@ -95,7 +100,7 @@ func (t *Tracker) judgeConduct(m *profile.Message, s *stream, c *candidate, d *D
 // on time. Alone, it is what any change of state looks like.
 func (t *Tracker) corroborates(m *profile.Message, s *stream, f *fit) bool {
 	// Trouble that has died down says nothing against a frame whose counter is right.
-	troubled := t.turmoil() > 0.5 && (t.Now-t.Troubled < busFade/2 || f.count != countRight && f.count != countPlausible)
+	troubled := f.surprise > wildSurprise && t.turmoil() > 0.5 && (t.Now-t.Troubled < busFade/2 || f.count != countRight && f.count != countPlausible)
 	return f.sum == sumWrong || f.count >= countSkipped && f.flips*flagCost > wildSurprise ||
 		s.Extras.Count > tolerated(m.Usual.Extras) && t.Now-s.Extras.At < aftermath && !t.justWoke(s) || troubled || t.arrivals() > 3
 }

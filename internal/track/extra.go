@@ -51,8 +51,10 @@ func (t *Tracker) noteExtra(m *profile.Message, s *stream, surprise float32) {
 func (t *Tracker) couldBeEvent(m *profile.Message, s *stream, c *candidate) bool {
 	// A counter that moves on speaks for the message's own sender, whatever else goes on.
 	counted := (c.fit.count == countRight || c.fit.count == countPlausible) && c.fit.surprise < wildSurprise/2
-	if s.Extras.Count > tolerated(m.Usual.Extras)+3.5 || t.turmoil()+t.arrivals() > 0.5 && !counted ||
-		s.Contradictions.at(t.Now, messageFade) > tolerated(m.Usual.Contradictions)+0.5 {
+	suspect := t.turmoil()+t.arrivals() > 0.5 && !counted || s.Contradictions.at(t.Now, messageFade) > tolerated(m.Usual.Contradictions)+0.5
+	// When a flood or fuzzing ends, ECUs report all manner of changes.
+	recovering := t.Flooded > 0 && t.Now > t.Flooded && t.Now < t.Flooded+recoveryTime
+	if s.Extras.Count > tolerated(m.Usual.Extras)+3.5 || suspect && !recovering {
 		return false
 	}
 	// A receiver takes a frame twice if its sender alone saw an error in the last bit.

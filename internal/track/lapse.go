@@ -12,7 +12,7 @@ const (
 	// What a standstill must cost to count: alone, and while a partner moves on.
 	leastFreeze, leastStall = 16, 10
 	leastStandstill         = 150 * time.Millisecond
-	// After this many more wild steps than tame ones, a signal has turned to noise.
+	// After this many wild steps, a signal has turned to noise.
 	erraticRun = 6
 	// Signals are judged this often while all is well.
 	judgeEvery = 75 * time.Millisecond

@@ -23,7 +23,7 @@ type signal struct {
 	Promised float32 // what its first partner predicted when it came to a stand
 	Lag      float32 // the furthest that the partner has moved from that
 	Moves    uint16  // one bit for each of the frames before it stood, set if it moved
-	Wild     uint16  // how many more of its recent steps were far beyond the profile's than not
+	Wild     uint16  // recent steps that were far beyond the profile's
 	Still    uint16  // frames since it moved
 }
 
@@ -77,8 +77,10 @@ func (t *Tracker) notePaces(part *profile.Part, w *word) (brisk uint64) {
 		step := distance(known, w.Values[last], w.Values[before], known.Value(w.Values[before]))
 		if step > 16*(known.Step+1) && uint32(step) > known.Max()/32 {
 			s.Wild = min(s.Wild+1, 2*erraticRun)
-		} else if s.Wild > 0 {
+		} else if known.Inertial && s.Wild > 0 {
 			s.Wild--
+		} else {
+			s.Wild = 0 // any other signal may be switching between two levels
 		}
 		if step > 0 {
 			if step > leastLeap*s.Limit {

@@ -76,8 +76,9 @@ func (t *Tracker) followStranger(s *stranger, frame *can.Frame) bool {
 	if s.Frames == 1 && arrivals < 1.5 && t.turmoil() < 0.5 {
 		return false // one frame proves nothing
 	}
-	// Nor does an event that is sent three times, as many are.
-	if s.Frames <= 3 && s.Churn < 0.1 && gap > 10*time.Millisecond && arrivals < 1.5 && (s.Frames > 1 || t.turmoil() < 3) {
+	// Nor does an event that is sent three times, as many are, or a slow one that has yet to settle.
+	event := s.Frames <= 3 && gap > 10*time.Millisecond || s.Frames <= settlingFrames && gap > slowPeriod
+	if event && s.Churn < 0.1 && arrivals < 1.5 && (s.Frames > 1 || t.turmoil() < 3) {
 		return false
 	}
 	d := t.describe(frame)

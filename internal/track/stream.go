@@ -99,7 +99,7 @@ func (t *Tracker) follow(m *profile.Message, s *stream, frame *can.Frame) bool {
 	cost := c.cost(&c.fit, c.slot.cost)
 	if cost > plainCost {
 		if t.reclaims(m, s, &c, cost) {
-			return t.trust(m, s, &c, s.Extras.Count > tolerated(m.Usual.Extras))
+			return t.trust(m, s, &c, s.Extras.Count > tolerated(m.Usual.Extras) && c.resemblesExtras(s))
 		}
 		if !t.takesTurn(s, &c, cost, contested) {
 			return t.reject(m, s, &c)
@@ -124,8 +124,11 @@ func (t *Tracker) disputes(m *profile.Message, s *stream, c *candidate, conteste
 	if c.repeats(s) {
 		return contested || s.Extras.Count > tolerated(m.Usual.Extras)+20
 	}
-	return contested && s.Cost > 1 && (c.fit.surprise+1)*2 > s.RivalSurprise
+	return contested && s.Cost > 1 && c.resemblesExtras(s)
 }
+
+// resemblesExtras reports whether the frame fits the stream hardly better than its recent extras did.
+func (c *candidate) resemblesExtras(s *stream) bool { return (c.fit.surprise+1)*2 > s.RivalSurprise }
 
 func (c *candidate) cost(f *fit, timing float32) float32 {
 	if c.telltale {

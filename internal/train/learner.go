@@ -61,7 +61,7 @@ type LearnerSettings struct {
 
 // namingBoost names the class of an attack, which matters less than finding it.
 func namingBoost() tree.Boost {
-	return tree.Boost{Rounds: 10, Depth: 5, LearningRate: 0.5, L2: 5, MinChildWeight: 5}
+	return tree.Boost{Rounds: 6, Depth: 5, LearningRate: 0.7, L2: 5, MinChildWeight: 5}
 }
 
 // defaultBoost tells attacks from normal frames, for the zero LearnerSettings.

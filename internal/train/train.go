@@ -135,7 +135,7 @@ func (t *trainer) threshold(m *model.Model) float32 {
 	least, most, share := float32(0.5), float32(0.99), 0.9999
 	if t.recipe.Set == feature.Deviation {
 		// The finished profile covers the held-out traffic too, so one odd frame there need not blunt the model.
-		least, most, share = 0.9, 0.97, 1
+		least, most, share = 0.9, 0.95, 1
 	}
 	held, _ := t.held.table()
 	if held.Len() == 0 {

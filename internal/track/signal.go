@@ -75,11 +75,12 @@ func (t *Tracker) notePaces(part *profile.Part, w *word) (brisk uint64) {
 	for i := part.Signals.From; i < part.Signals.To; i++ {
 		known, s := &t.bus.Signals[i], &t.signals[i]
 		step := distance(known, w.Values[last], w.Values[before], known.Value(w.Values[before]))
-		if step > 16*(known.Step+1) && uint32(step) > known.Max()/32 {
+		switch {
+		case step > 16*(known.Step+1) && uint32(step) > known.Max()/32:
 			s.Wild = min(s.Wild+1, 2*erraticRun)
-		} else if known.Inertial && s.Wild > 0 {
+		case known.Inertial && s.Wild > 0:
 			s.Wild--
-		} else {
+		default:
 			s.Wild = 0 // any other signal may be switching between two levels
 		}
 		if step > 0 {

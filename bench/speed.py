@@ -40,6 +40,8 @@ def table(lines):
         ours = [row for row in rows if row.get("peer") == "canward"]
         peers = [row for row in rows if row.get("peer", "canward") != "canward"]
         if ours and peers:
+            if job.startswith("predict-one"):  # the peers make fewer calls, since theirs are slow
+                peers = [row | {"seconds": row["seconds"] * ours[0]["rows"] / row["rows"]} for row in peers]
             best, peer = (min(side, key=lambda row: row["seconds"]) for side in (ours, peers))
             compared.append((peer["seconds"] / best["seconds"], job, best, peer))
         memory += [f"{job}: {row['peak_mb']} MB on {row['rows']:,} frames." for row in rows if "seconds" not in row]

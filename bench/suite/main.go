@@ -1,6 +1,6 @@
 // Command suite scores canward's detection on public captures, and prints Markdown tables.
 //
-//	go run ./bench/suite [-learner NAME] [-seed N] [PART...]
+//	go run ./bench/suite [-learner NAME] [-harden HOW] [-seed N] [PART...]
 //
 // The parts are suite (the default), crossed, injected, life, dbc, learners and sensitivity.
 package main
@@ -23,6 +23,7 @@ func main() {
 	b := &bench{}
 	flag.StringVar(&b.samples, "samples", cmp.Or(os.Getenv("CANWARD_SAMPLES"), "../shared"), "the folder that holds data/suite.tsv")
 	flag.StringVar(&b.options.Learner.Name, "learner", "", "as for canward train")
+	flag.StringVar(&b.options.Learner.Hardening.Method, "harden", "", "as for canward train")
 	flag.Uint64Var(&b.options.Seed, "seed", 1, "as for canward train")
 	flag.Parse()
 	parts := map[string]func(){

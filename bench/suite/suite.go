@@ -99,7 +99,7 @@ func shareNamed(frames score.Frames) float64 {
 }
 
 func (b *bench) learners() {
-	header(slices.Concat([]string{"Learner"}, scoreColumns, []string{"Training, all ten vehicles"})...)
+	header(slices.Concat([]string{"Learner"}, scoreColumns, []string{"Training, all vehicles"})...)
 	for _, name := range append([]string{""}, train.LearnerNames...) {
 		b.options.Learner.Name = name
 		var results []score.Result

@@ -29,7 +29,7 @@ func newDemoCommand(a *app) *cobra.Command {
 		Long: `Simulate a car, learn it, attack a later drive, find the attacks and score the
 result. The files stay in a folder, to try the other commands on.`,
 		Example: `  canward demo
-  canward demo -o /tmp/demo --seed 2`,
+  canward demo -o trial --seed 2`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return c.run(cmd.Context()) },
 	}

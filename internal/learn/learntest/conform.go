@@ -116,7 +116,8 @@ func ignoresBatch(t *testing.T, c learn.Classifier, rows []float32) {
 		predictor, want := c.NewPredictor(), learn.PredictAll(c, rows)
 		for _, size := range []int{1, 7, 300, len(rows) / suiteWidth} {
 			got := slices.Repeat([]float32{9}, len(want))
-			allocations := testing.AllocsPerRun(1, func() {
+			// The count is of the whole process, so one pass alone may include the runtime's own.
+			allocations := testing.AllocsPerRun(4, func() {
 				for start := 0; start < len(rows)/suiteWidth; start += size {
 					end := min(start+size, len(rows)/suiteWidth)
 					predictor.Predict(got[start*suiteClasses:end*suiteClasses], rows[start*suiteWidth:end*suiteWidth])

@@ -79,7 +79,7 @@ func TestARowsPredictionIgnoresItsBatch(t *testing.T) {
 				t.Fatalf("row %d alone gives %v, in a batch %v", i, alone, together[i*table.Classes:][:table.Classes])
 			}
 		}
-		if allocations := testing.AllocsPerRun(1, func() { pass.Predict(together, table.X) }); allocations > 0 {
+		if allocations := testing.AllocsPerRun(4, func() { pass.Predict(together, table.X) }); allocations > 0 {
 			t.Errorf("Predict allocated %v times", allocations)
 		}
 	})

@@ -48,6 +48,24 @@ func (f *Frame) Payload() []byte {
 	return f.Data[:f.Len]
 }
 
+// OverheadBits returns what a classic frame with this ID takes on the wire beside
+// its payload: the gap after it included, stuff bits not.
+func (f *Frame) OverheadBits() int {
+	if f.Is(Extended) {
+		return 67
+	}
+	return 47
+}
+
+// WireBits returns about how many bit times the frame holds the bus, without
+// stuff bits. After a bit rate switch, the payload is taken to go four times as fast.
+func (f *Frame) WireBits() int {
+	if f.Is(BitRateSwitch) {
+		return f.OverheadBits() + 2*len(f.Payload())
+	}
+	return f.OverheadBits() + 8*len(f.Payload())
+}
+
 // Key returns the frame's bus and ID as one value.
 func (f *Frame) Key() Key { return NewKey(f.Bus, f.ID, f.Is(Extended)) }
 

@@ -10,14 +10,7 @@ import (
 
 // WireTime returns about how long a frame holds the bus, with stuff bits and the gap after it.
 func WireTime(frame *can.Frame, bitTime time.Duration) time.Duration {
-	header, data := 47, 8*len(frame.Payload())
-	if frame.Is(can.Extended) {
-		header += 20
-	}
-	if frame.Is(can.BitRateSwitch) {
-		data /= 4
-	}
-	return bitTime * time.Duration((header+data)*21/20)
+	return bitTime * time.Duration(frame.WireBits()*21/20)
 }
 
 // BitTime guesses a bus's bit rate: the usual one for its kind of IDs, or faster if its traffic needs it.

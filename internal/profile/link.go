@@ -85,7 +85,7 @@ func (b *Bus) traces(stretches []Stretch) (traces []*trace) {
 	values, follows, gap := b.snapshots(stretches)
 	for index, level := range values {
 		signal := &b.Signals[index]
-		if len(level) < minSnapshots || signal.High-signal.Low < minRange || !b.linkable(&b.Messages[signal.Message]) {
+		if len(level) < minSnapshots || signal.High-signal.Low < minRange || !linkable(&b.Messages[signal.Message]) {
 			continue
 		}
 		t := &trace{signal: int32(index), level: level}
@@ -106,7 +106,7 @@ func (b *Bus) traces(stretches []Stretch) (traces []*trace) {
 	return traces
 }
 
-func (b *Bus) linkable(m *Message) bool {
+func linkable(m *Message) bool {
 	return m.Periodic && m.Period*time.Duration(m.Multiplexer.Pages()) <= maxLinkedAge
 }
 

@@ -93,21 +93,11 @@ func (b *Bus) add(frame *can.Frame, second int64) {
 	if second != b.second {
 		b.second, b.secondBits = second, 0
 	}
-	bits := wireBits(frame)
+	bits := int64(frame.OverheadBits() + 8*len(frame.Payload()))
 	b.Frames++
 	b.Bits += bits
 	b.secondBits += bits
 	b.PeakBits = max(b.PeakBits, b.secondBits)
-}
-
-// wireBits returns the length of a classic frame with this payload and the gap
-// after it, without stuff bits.
-func wireBits(frame *can.Frame) int64 {
-	overhead := 47
-	if frame.Is(can.Extended) {
-		overhead = 67
-	}
-	return int64(overhead + 8*len(frame.Payload()))
 }
 
 func (s *Survey) addToMessage(frame *can.Frame) {

@@ -15,7 +15,7 @@ type conduct struct {
 	Stuck        uint16
 	BadChecksums uint16
 	Unchanged    uint16
-	Unjudged     uint16        // frames since they last were
+	Unjudged     uint16        // frames since its signals were last judged
 	Lapsing      bool          // some rule is being broken
 	Due          time.Duration // when its signals are next judged
 	Excused      bool          // the lapse began amid a change in the whole vehicle

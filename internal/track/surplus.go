@@ -25,15 +25,8 @@ func (t *Tracker) weigh(frame *can.Frame, share float32, deviates bool) bool {
 	if t.blur() > longBlur {
 		return deviates
 	}
-	bits := 47 + 8*len(frame.Payload())
-	if frame.Is(can.BitRateSwitch) {
-		bits = 47 + 2*len(frame.Payload())
-	}
-	if frame.Is(can.Extended) {
-		bits += 20
-	}
 	const fullBits, perSecond = 47 + 8*can.MaxClassicLen, float32(time.Second / glutFade)
-	rate := perSecond * t.Surplus.add(float32(share*float32(bits))/fullBits, t.Now, glutFade)
+	rate := perSecond * t.Surplus.add(float32(share*float32(frame.WireBits()))/fullBits, t.Now, glutFade)
 	if t.beyond(&t.bus.Surplus, rate) == 0 || rate < GlutRate {
 		return deviates
 	}

@@ -152,7 +152,7 @@ func (a *actor) bout(ctx context.Context, dst *rows, draft model.Model, class ca
 		}
 		// A disguise makes genuine frames look as suspect as forged ones. Learning
 		// those as normal would leave both under the threshold, with no alert at all.
-		weight := bystanderWeight * min(normal.thinning()/attack.thinning(), 1)
+		weight := a.weightOfBystanders()
 		for row := range slices.Chunk(normal.x, normal.width) {
 			if !s.held && (a.recipe.Set != feature.Deviation || !a.shows(row, track.Glut, track.Doubts)) {
 				dst.add(row, can.Normal, weight)

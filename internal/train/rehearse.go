@@ -124,7 +124,7 @@ func (a *actor) play(dst *rows, s *stage, class can.Class, random *rand.Rand) {
 	if harmless {
 		weight = harmlessWeight
 	} else if a.recipe.Set == feature.Deviation {
-		weight = bystanderWeight * min(normal.thinning()/attack.thinning(), 1)
+		weight = a.weightOfBystanders()
 	}
 	if !s.held {
 		normal.emit(dst, weight)
@@ -135,6 +135,11 @@ func (a *actor) play(dst *rows, s *stage, class can.Class, random *rand.Rand) {
 		// A stray frame is a whole attack in one row.
 		attack.emit(dst, max(1, harmlessWeight/float32(max(attack.offered, 1))))
 	}
+}
+
+// weightOfBystanders undoes the reservoirs' evening out of a scene's few genuine rows and its many forged ones.
+func (a *actor) weightOfBystanders() float32 {
+	return bystanderWeight * min(a.kept[0].thinning()/a.kept[1].thinning(), 1)
 }
 
 // perform plays a scene. Now and then the same befalls up to three more IDs, as real attacks and real events do.

@@ -31,7 +31,7 @@ func main() {
 	flag.BoolVar(&b.verbose, "v", false, "print each alert and notice")
 	flag.Parse()
 	parts := map[string]func(){
-		"suite": b.suite, "floor": b.floor, "crossed": b.crossed, "injected": b.injected, "life": b.life, "dbc": b.databases,
+		"suite": b.suite, "floor": b.floor, "crossed": b.crossed, "injected": b.injected, "life": b.life, "dbc": b.databases, "circumstances": b.circumstances,
 		"drives": b.drives, "spliced": b.spliced, "forged": b.forged, "masquerades": b.masquerades, "learners": b.learners, "sensitivity": b.sensitivity,
 	}
 	names := flag.Args()

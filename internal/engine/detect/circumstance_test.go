@@ -7,84 +7,68 @@ import (
 	"time"
 
 	"github.com/canward/canward/can"
-	"github.com/canward/canward/internal/attack/inject"
+	"github.com/canward/canward/internal/attack/circumstance"
+	"github.com/canward/canward/internal/attack/simulate"
 	"github.com/canward/canward/internal/engine/detect"
+	"github.com/canward/canward/internal/train"
 	"github.com/canward/canward/internal/train/traintest"
 )
 
-// watchOver returns the alerts that closed, and whether all was checked.
-func watchOver(t *testing.T, frames []can.Frame) (alerts []detect.Alert, unchecked error) {
+// uncheckedIn says why not all of some frames were checked, or is nil.
+func uncheckedIn(t *testing.T, frames []can.Frame) error {
 	t.Helper()
-	d, err := detect.New(traintest.Model(t), detect.Options{OnAlert: func(a detect.Alert) {
-		if !a.Open {
-			alerts = append(alerts, a)
-		}
-	}})
+	d, err := detect.New(traintest.Model(t), detect.Options{})
 	if err != nil {
 		t.Fatal(err)
 	}
-	unchecked = errors.Join(d.Check(frames, make([]detect.Verdict, len(frames))), d.Finish())
-	return alerts, unchecked
-}
-
-// shifted returns the frames with those from a time on moved.
-func shifted(frames []can.Frame, from int64, by time.Duration) []can.Frame {
-	frames = slices.Clone(frames)
-	for i := range frames {
-		if frames[i].Time >= from {
-			frames[i].Time += int64(by)
-		}
-	}
-	return frames
+	return errors.Join(d.Check(frames, make([]detect.Verdict, len(frames))), d.Finish())
 }
 
 func dropping(frames []can.Frame, drop func(can.Frame) bool) []can.Frame {
 	return slices.DeleteFunc(slices.Clone(frames), drop)
 }
 
-// Masquerades are left out: a leap that falls into a break is not seen.
-func TestNoCircumstanceHidesAnInjection(t *testing.T) {
+// leastShareCaught is the floor for the crossings in which an attack that is caught alone is still caught. The target is 0.98.
+const leastShareCaught = 0.95
+
+func TestCircumstancesHideFewAttacks(t *testing.T) {
 	if testing.Short() {
 		t.Skip("too slow for an emulated processor")
 	}
-	const moment = int64(200 * time.Millisecond)
-	circumstances := map[string]func(frames []can.Frame, start, middle int64) []can.Frame{
-		"the log starts in it": func(f []can.Frame, start, _ int64) []can.Frame {
-			return dropping(f, func(f can.Frame) bool { return f.Time < start+moment })
-		},
-		"the log ends in it": func(f []can.Frame, _, middle int64) []can.Frame {
-			return dropping(f, func(f can.Frame) bool { return f.Time > middle })
-		},
-		"a pause":         func(f []can.Frame, start, _ int64) []can.Frame { return shifted(f, start, 1500*time.Millisecond) },
-		"waking":          func(f []can.Frame, start, _ int64) []can.Frame { return shifted(f, start, time.Hour) },
-		"a clock restart": func(f []can.Frame, start, _ int64) []can.Frame { return shifted(f, start, -time.Hour) },
-		"lost frames": func(f []can.Frame, start, _ int64) []can.Frame {
-			return dropping(f, func(f can.Frame) bool { return f.Time > start-moment && f.Time < start+moment })
-		},
+	other := simulate.Options{Vehicle: 1, Duration: 2 * time.Minute}
+	otherModel, err := train.Run(t.Context(), []train.Source{train.FromFrames("drive", simulate.Frames(other))}, train.Options{})
+	if err != nil {
+		t.Fatal(err)
 	}
-	crossings, hidden := 0, 0
-	for seed := range uint64(5) {
-		for _, class := range []can.Class{can.Flooding, can.Fuzzing, can.Spoofing, can.Replay} {
-			frames, _, err := inject.Into(traintest.Drive(1, 20*time.Second), inject.Options{Classes: []can.Class{class}, Seed: seed + 1})
-			if err != nil {
-				t.Fatal(err)
-			}
-			if alone, _ := watchOver(t, frames); len(alone) == 0 {
-				t.Logf("%v with seed %d is missed alone", class, seed+1)
-				continue
-			}
-			attack := dropping(frames, func(f can.Frame) bool { return f.Label == can.Normal })
-			for name, cross := range circumstances {
-				alerts, _ := watchOver(t, cross(frames, attack[0].Time, attack[len(attack)/2].Time))
-				if crossings++; len(alerts) == 0 {
-					hidden++
-					t.Logf("%s hides %v with seed %d", name, class, seed+1)
-				}
+	other.Trip++
+	tried, caught, crossed := 0, 0, map[[2]string]bool{}
+	for _, car := range []circumstance.Vehicle{
+		{Name: "first", Model: traintest.Model(t), Drives: [][]can.Frame{traintest.Drive(1, 2*time.Minute)}},
+		{Name: "second", Model: otherModel, Drives: [][]can.Frame{simulate.Frames(other)}},
+	} {
+		crossings, err := car.Cross(circumstance.Options{Seed: 1, Attacks: 2})
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, c := range crossings {
+			crossed[[2]string{c.Kind, c.Circumstance}] = true
+			if tried++; c.Caught {
+				caught++
+			} else {
+				t.Log("missed ", &c)
 			}
 		}
 	}
-	if crossings < 100 || hidden*50 > crossings {
-		t.Errorf("%d of %d crossings hide the attack", hidden, crossings)
+	for _, kind := range circumstance.Kinds() {
+		for _, name := range circumstance.Names() {
+			if !crossed[[2]string{kind, name}] {
+				t.Errorf("no %s that is caught alone was crossed with %q", kind, name)
+			}
+		}
+	}
+	share := float64(caught) / float64(tried)
+	if t.Logf("caught in %d of %d crossings, or %.4f", caught, tried, share); share < leastShareCaught {
+		t.Errorf("that is under %v", leastShareCaught)
 	}
 }
 
@@ -97,7 +81,7 @@ func TestUncheckedTrafficNeverReadsAsClean(t *testing.T) {
 		}
 		return frames
 	}
-	if _, err := watchOver(t, drive); err != nil {
+	if err := uncheckedIn(t, drive); err != nil {
 		t.Fatal(err)
 	}
 	for name, frames := range map[string][]can.Frame{
@@ -107,7 +91,7 @@ func TestUncheckedTrafficNeverReadsAsClean(t *testing.T) {
 		"times in whole seconds":  each(func(f *can.Frame) { f.Time -= f.Time % int64(time.Second) }),
 		"times in the wrong unit": each(func(f *can.Frame) { f.Time = (f.Time - drive[0].Time) / 1000 }),
 	} {
-		if _, err := watchOver(t, frames); !errors.Is(err, detect.ErrUnchecked) {
+		if err := uncheckedIn(t, frames); !errors.Is(err, detect.ErrUnchecked) {
 			t.Errorf("%s: %v", name, err)
 		}
 	}

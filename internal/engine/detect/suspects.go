@@ -41,7 +41,8 @@ func (c *census) add(key can.Key) int64 {
 func (s *suspects) add(key can.Key, all *census) int64 {
 	count := int64(1)
 	if all != nil {
-		if count = all.add(key); count == 1 {
+		// An ID may be listed already, for a finding that flagged no frame.
+		if count = all.add(key); count == 1 && !slices.ContainsFunc(s.Top[:s.Listed], func(listed suspect) bool { return listed.Key == key }) {
 			s.Count++
 		}
 		if s.Listed == maxSuspects && count < min(s.Least, 1<<16-1) {

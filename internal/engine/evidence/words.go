@@ -2,6 +2,7 @@ package evidence
 
 import (
 	"fmt"
+	"math"
 	"strconv"
 	"strings"
 	"time"
@@ -65,7 +66,7 @@ func (n Names) SignalName(signal *profile.Signal) string {
 // frame would show if the field held a number: in the database's units, if it has the signal.
 func (n Names) Field(frame *can.Frame, field payload.Field) (name string, value func(number float64) string) {
 	named := n.Signal(frame, field)
-	if named == nil {
+	if named == nil || !n.decides(field, named, frame) {
 		return field.String(), func(number float64) string { return strconv.FormatFloat(number, 'f', 0, 64) }
 	}
 	return named.Name, func(number float64) string {
@@ -73,6 +74,21 @@ func (n Names) Field(frame *can.Frame, field payload.Field) (name string, value 
 		field.Set(&data, uint32(int64(number)))
 		return Physical(named, &data)
 	}
+}
+
+// decides reports whether a field's value settles a signal's: any other bits of the signal are as they always were.
+func (n Names) decides(field payload.Field, signal *dbc.Signal, frame *can.Frame) bool {
+	mask, m := signal.Mask(), n.Bus.Find(frame.Key())
+	others := payload.Word(&mask, field.Word) &^ field.Mask()
+	if others == 0 || m == nil {
+		return others == 0
+	}
+	parts := m.Page(m.Multiplexer.Page(&frame.Data))
+	if int32(field.Word) >= parts.To-parts.From {
+		return false
+	}
+	part := &n.Bus.Parts[parts.From+int32(field.Word)]
+	return others&(part.Changed|(payload.Word(&frame.Data, field.Word)^part.Sample)) == 0
 }
 
 // Physical words a signal's value in a payload.
@@ -110,6 +126,12 @@ func (x *Exhibit) Message() *profile.Message {
 	return x.Names.Bus.Find(x.Frame.Key())
 }
 
+// Uncounted reports whether a protocol may have vouched for frames of the exhibit's ID, which then count in no gap or rate.
+func (x *Exhibit) Uncounted() bool {
+	m := x.Message()
+	return m != nil && m.Usual.Pauses && !m.Steady()
+}
+
 // Pace says how often the exhibit's ID came while it was being flagged, against the band of its period.
 func (x *Exhibit) Pace() Fact {
 	m := x.Message()
@@ -118,7 +140,7 @@ func (x *Exhibit) Pace() Fact {
 	}
 	low, high := track.OnTime(m)
 	fact := Fact{Quantity: Interval, Expected: float64(Milliseconds(m.Period)), Low: float64(Milliseconds(low)), High: float64(Milliseconds(high))}
-	if x.Heard == 0 {
+	if x.Heard == 0 || x.Uncounted() {
 		fact.Text, fact.Value = "has more frames than its period of "+Span(m.Period)+" gives, such as "+x.Quote(), fact.Expected
 		return fact
 	}
@@ -136,5 +158,8 @@ func Span(d time.Duration) string {
 	if value >= 10 {
 		return strconv.FormatFloat(value, 'f', 0, 64) + unit
 	}
-	return strconv.FormatFloat(float64(int(float64(value*100)+0.5))/100, 'g', 2, 64) + unit
+	if value < 0.1 {
+		value = math.Round(value*100) / 100
+	}
+	return strconv.FormatFloat(value, 'g', 2, 64) + unit
 }

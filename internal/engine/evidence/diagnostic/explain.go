@@ -34,7 +34,10 @@ func (a *analyzer) Explain(x *evidence.Exhibit) evidence.Fact {
 	var text string
 	switch x.Code {
 	case changing:
-		text = fmt.Sprintf("%s was asked for %s, which it never was in training: %s", ecu, request.Name(), x.Quote())
+		text = fmt.Sprintf("%s was asked for %s, which it never was in training", ecu, request.Name())
+		if x.Frame.ID == x.Key.ID() { // or else the frame is the ECU's reply to a first frame
+			text += ": " + x.Quote()
+		}
 	case outcome:
 		text = fmt.Sprintf("%s accepted %s, answering on %s", ecu, request.Name(), x.Names.ID(can.Key(x.Value)))
 		if x.Item != 0 {

@@ -131,7 +131,7 @@ func (a *analyzer) Explain(x *evidence.Exhibit) evidence.Fact {
 		sum := m.Checksum
 		have, right := sum.Get(&x.Frame.Data), sum.Expected(&x.Frame.Data)
 		return evidence.Fact{
-			Text:     fmt.Sprintf("has checksum %02X (%v) where %02X is right", have, sum.Field, right),
+			Text:     fmt.Sprintf("has checksum %02X (%v) where training's rule gives %02X", have, sum.Field, right),
 			Quantity: evidence.Checksum, Field: sum.Field, Value: float64(have), Expected: float64(right), Low: float64(right), High: float64(right),
 		}
 	case x.Code != badSum && len(m.Counters) > 0:

@@ -24,6 +24,7 @@ var Kind = evidence.Kind{Name: "load", Columns: []evidence.Column{{Name: Column,
 const (
 	// FloodRate is how many surplus frames of eight bytes a second are a flood, whatever they look like: a sixth of a 500 kbit/s bus.
 	FloodRate = 700
+	fullBits  = 47 + 8*can.MaxClassicLen // of such a frame
 	// A second count fades this many times quicker, so that a flood is over when its frames stop.
 	quicker = 16
 	fade    = track.BusFade / 2
@@ -40,7 +41,7 @@ func (a *analyzer) Observe(step *track.Step) {
 	if step.Surplus == 0 || a.Blur() > track.LongBlur {
 		return
 	}
-	const fullBits, perSecond = 47 + 8*can.MaxClassicLen, float32(time.Second / fade)
+	const perSecond = float32(time.Second / fade)
 	frames := float32(step.Surplus*float32(step.WireBits())) / fullBits
 	rate, rateNow := perSecond*a.surplus.Add(frames, a.Now, fade), perSecond*quicker*a.lately.Add(frames, a.Now, fade/quicker)
 	if a.Beyond(&a.Profile.Surplus, rate) == 0 || rate < FloodRate || rateNow < FloodRate/2 {
@@ -58,7 +59,7 @@ func (a *analyzer) Observe(step *track.Step) {
 
 func (a *analyzer) Explain(x *evidence.Exhibit) evidence.Fact {
 	return evidence.Fact{
-		Text: fmt.Sprintf("the bus carries %d frames a second too many, or more", int(x.Value/100)*100), Alone: true,
+		Text: fmt.Sprintf("the bus carries %d kbit/s or more that no period accounts for", int(x.Value*fullBits/10_000)*10), Alone: true,
 		Quantity: evidence.BusRate, Value: x.Value, High: x.High,
 	}
 }

@@ -79,9 +79,9 @@ func (a *analyzer) Explain(x *evidence.Exhibit) evidence.Fact {
 	case x.Flagged <= 2:
 		return evidence.Fact{Text: unseen + ": " + x.Quote()}
 	}
-	mean := x.Span / time.Duration(x.Flagged-1)
+	mean := x.Span / time.Duration(x.Flagged-1) // frames that were not flagged may lie between
 	return evidence.Fact{
-		Text:     fmt.Sprintf("%s, and is sent every %s, as in %s", unseen, evidence.Span(mean), x.Quote()),
+		Text:     fmt.Sprintf("%s, and is sent every %s or faster, as in %s", unseen, evidence.Span(mean), x.Quote()),
 		Quantity: evidence.Interval, Value: float64(evidence.Milliseconds(mean)),
 	}
 }

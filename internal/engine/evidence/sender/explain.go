@@ -8,6 +8,7 @@ import (
 	"github.com/canward/canward/can"
 	"github.com/canward/canward/internal/engine/evidence"
 	"github.com/canward/canward/internal/engine/track"
+	"github.com/canward/canward/internal/wire/dbc"
 	"github.com/canward/canward/internal/wire/payload"
 )
 
@@ -67,6 +68,8 @@ func (a *analyzer) Explain(x *evidence.Exhibit) evidence.Fact {
 		}
 	case x.Code == flipped:
 		return explainFlip(x)
+	case x.Value == 0:
+		return evidence.Fact{Text: "has the frame " + x.Quote()}
 	}
 	return evidence.Fact{Text: fmt.Sprintf("has %s, with %.0f bits at values never seen before", x.Quote(), x.Value)}
 }
@@ -78,7 +81,7 @@ func explainTiming(x *evidence.Exhibit) evidence.Fact {
 	}
 	gap := time.Duration(x.Value)
 	fact.Text, fact.Value = fmt.Sprintf("has an extra frame %s after the one before", evidence.Span(gap)), float64(evidence.Milliseconds(gap))
-	if x.Code == amongExtras {
+	if x.Code == amongExtras || x.Uncounted() {
 		fact.Text = "has extra frames around " + x.Quote()
 	}
 	if m := x.Message(); m.Periodic {
@@ -97,8 +100,13 @@ func explainFlip(x *evidence.Exhibit) evidence.Fact {
 		Value: float64(now), Expected: x.Expected, Low: x.Expected, High: x.Expected,
 	}
 	lowest := uint8(bits.TrailingZeros8(earlier[index]^now)) % 8
-	if named := x.Names.Signal(&x.Frame, payload.Field{Word: index / 8, Shift: index%8*8 + lowest, Width: 1}); named != nil {
+	if named := x.Names.Signal(&x.Frame, payload.Field{Word: index / 8, Shift: index%8*8 + lowest, Width: 1}); named != nil && withinByte(named, index) {
 		fact.Text = fmt.Sprintf("has %s at %s, after %s", named.Name, evidence.Physical(named, &x.Frame.Data), evidence.Physical(named, &earlier))
 	}
 	return fact
+}
+
+// withinByte reports whether one byte holds all of a signal. Of the earlier frame, no more is known.
+func withinByte(signal *dbc.Signal, index uint8) bool {
+	return bits.OnesCount8(signal.Mask()[index]) == signal.Bits
 }

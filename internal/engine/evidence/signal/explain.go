@@ -47,9 +47,13 @@ func (a *analyzer) Explain(x *evidence.Exhibit) evidence.Fact {
 		text = fmt.Sprintf("has %s at %s", name, value)
 	}
 	if witness := int(uint8(x.Detail)); witness > 0 && witness <= len(known.Sensors) {
-		text += fmt.Sprintf(", while %s it at %s", witnesses(x.Names, &known.Sensors[witness-1]), words(representable(known, x.Expected)))
+		verb := "put it at"
+		if fault(x.Code) == frozen {
+			verb = "have moved it to" // from where it stands, which may have been wrong already
+		}
+		text += fmt.Sprintf(", while %s would %s %s", witnesses(x.Names, &known.Sensors[witness-1]), verb, words(representable(known, x.Expected)))
 	} else {
-		text += fmt.Sprintf(", where no step in training was over %d raw", known.MaxStep)
+		text += fmt.Sprintf(", where training, spikes and starts aside, had no step over %d raw", known.MaxStep)
 	}
 	return evidence.Fact{
 		Text: text, Quantity: evidence.FieldValue, Field: known.Field, Signal: x.Item, IsSignal: true,
@@ -65,7 +69,7 @@ func representable(known *profile.Signal, value float64) float64 {
 	return min(max(value, 0), float64(known.Max()))
 }
 
-// witnesses returns such as "ID 0D4 (bytes 0-1) puts".
+// witnesses returns such as "ID 0D4 (byte 2) and ID 140 (byte 0)".
 func witnesses(names evidence.Names, sensor *profile.Sensor) string {
 	var inputs []string
 	for input := range sensor.Inputs {
@@ -74,8 +78,5 @@ func witnesses(names evidence.Names, sensor *profile.Sensor) string {
 			inputs = append(inputs, text)
 		}
 	}
-	if len(inputs) == 1 {
-		return inputs[0] + " puts"
-	}
-	return strings.Join(inputs, " and ") + " put"
+	return strings.Join(inputs, " and ")
 }

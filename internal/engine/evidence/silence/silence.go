@@ -5,7 +5,6 @@
 package silence
 
 import (
-	"fmt"
 	"time"
 
 	"github.com/canward/canward/can"
@@ -54,6 +53,7 @@ const (
 // What a finding is of.
 const (
 	suppression = iota
+	contested   // frames do come, and none is taken for genuine
 	rest
 )
 
@@ -67,6 +67,7 @@ type absence struct {
 	Excused    time.Duration // its silence counts from here at the earliest
 	Began      time.Duration // its last frame, or the excuse, as of the last tick
 	Alone      time.Duration // since when nothing has explained it, or zero
+	Total      uint32        // its stream's, when it was found away
 	Away       bool
 	Unheard    bool // since the bus woke, or since the vehicle changed its state
 	Suppressed bool
@@ -122,9 +123,9 @@ func (a *analyzer) Observe(step *track.Step) {
 	}
 	// It came back before its silence was confirmed, which no ignition explains.
 	if s.Away && !s.Unheard && s.Alone > 0 && !a.AtRest && !m.Usual.Pauses {
-		a.suppress(m, s)
+		a.suppress(step.Index)
 	} else if s.Suppressed {
-		a.raise(m, s)
+		a.raise(step.Index)
 	}
 	*s = absence{Excused: a.Busy}
 	a.Attend(step.Index, false)
@@ -144,7 +145,7 @@ func (a *analyzer) Tick() {
 		}
 		if since := max(heard, s.Excused); a.Busy-since > w.late {
 			if !s.Away {
-				s.Away, s.Began = true, since
+				s.Away, s.Began, s.Total = true, since, a.Streams[w.index].Total
 				a.Attend(w.index, true)
 			}
 			if !a.Profile.Messages[w.index].Usual.Pauses {
@@ -187,7 +188,7 @@ func (a *analyzer) judge(away int, over bool) {
 		switch length := a.Busy - s.Began; {
 		case !s.Away || m.Usual.Pauses || length <= patience(m):
 		case s.Suppressed:
-			a.raise(m, s)
+			a.raise(w.index)
 		case !a.unexplained(m, s, away, stopped):
 			if s.Alone > 0 || length > noticeAfter+patience(m) {
 				s.Unheard = s.Unheard || stopped > loneMessages
@@ -200,7 +201,7 @@ func (a *analyzer) judge(away int, over bool) {
 		case s.Alone == 0:
 			s.Alone = a.Busy
 		case a.Busy-s.Alone > a.confirmingTime(s) || over && (!s.Unheard && !a.AtRest || a.Learning):
-			a.suppress(m, s)
+			a.suppress(w.index)
 		}
 	}
 }
@@ -235,28 +236,20 @@ func (a *analyzer) confirmingTime(s *absence) time.Duration {
 	return confirmAfter
 }
 
-func (a *analyzer) suppress(m *profile.Message, s *absence) {
+func (a *analyzer) suppress(index int32) {
 	if a.Learning {
-		m.Usual.Pauses = true
+		a.Profile.Messages[index].Usual.Pauses = true
 		return
 	}
-	s.Suppressed = true
-	a.raise(m, s)
+	a.absences[index].Suppressed = true
+	a.raise(index)
 }
 
-func (a *analyzer) raise(m *profile.Message, s *absence) {
-	a.Raise(can.Suppression, evidence.Finding{Code: suppression, Key: m.Key, HasKey: true, Since: a.Busy - s.Began, Expected: float64(m.Period), High: float64(evidence.Milliseconds(patience(m)))})
-}
-
-func (a *analyzer) Explain(x *evidence.Exhibit) evidence.Fact {
-	if x.Code == rest {
-		return evidence.Fact{Alone: true, Text: x.List() + " stayed silent, as ECUs that rest or are not fitted do, and went unchecked meanwhile; " +
-			"to learn that, record the vehicle in this state"}
+func (a *analyzer) raise(index int32) {
+	m, s := &a.Profile.Messages[index], &a.absences[index]
+	finding := evidence.Finding{Code: suppression, Key: m.Key, HasKey: true, Since: a.Busy - s.Began, Expected: float64(m.Period), High: float64(evidence.Milliseconds(patience(m)))}
+	if a.Streams[index].Total-s.Total > 1 {
+		finding.Code = contested
 	}
-	period := time.Duration(x.Expected)
-	return evidence.Fact{
-		Text:  fmt.Sprintf("%s silent for %s while the bus went on; normally every %s", x.List(), evidence.Span(x.Duration), evidence.Span(period)),
-		Alone: true, Quantity: evidence.Interval, Value: float64(evidence.Milliseconds(x.Duration)), Expected: float64(evidence.Milliseconds(period)),
-		High: x.High,
-	}
+	a.Raise(can.Suppression, finding)
 }

@@ -1,0 +1,127 @@
+package reasons
+
+import (
+	"math"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/canward/canward/can"
+)
+
+// signals are each fault of a signal, with each ground for it. All begin with the field and its value.
+func signals() []wording {
+	const (
+		sensor = ", while <words> would put it at <value>"
+		steps  = ", where training, spikes and starts aside, had no step over <n> raw"
+	)
+	type check func(c *claim, read field, said []string)
+	of := func(pattern string, checks ...check) wording {
+		return wording{pattern, func(c *claim, said []string) {
+			read := c.field(said[0], said[1])
+			for _, check := range checks {
+				check(c, read, said)
+			}
+		}}
+	}
+	return []wording{
+		of("has <field> at <value>"+sensor, (*claim).predicted),
+		of("has <field> at <value>"+steps, (*claim).largestStep),
+		of("has <field> at <value> after a leap from <value>"+sensor, (*claim).leapt, (*claim).predicted),
+		of("has <field> at <value> after a leap from <value>"+steps, (*claim).leapt, (*claim).largestStep),
+		of("has <field> leaping about, as to <value>"+steps, (*claim).leapsAbout, (*claim).largestStep),
+		of("has <field> frozen at <value>, while <words> would have moved it to <value>", (*claim).frozen),
+	}
+}
+
+func values(frames log, read field) (values []float64) {
+	for i := range frames {
+		values = append(values, read(&frames[i]))
+	}
+	return values
+}
+
+// trained returns the training frames of the fact's ID and page.
+func (c *claim) trained() log { return c.samePage(c.training[c.id], c.frame()) }
+
+// tolerance is a quarter of the range that training showed, which is how wrong a forgery must be to count.
+func (c *claim) tolerance(read field) float64 {
+	all := values(c.trained(), read)
+	return (slices.Max(all) - slices.Min(all)) / 4
+}
+
+func (c *claim) leapt(read field, said []string) {
+	c.had(c.page(), read, number(said[2]))
+}
+
+func (c *claim) leapsAbout(read field, _ []string) {
+	recent, least, leaps := values(c.page().between(c.fact.Time-2*second, c.fact.Time), read), c.tolerance(read)/2, 0
+	for i := 1; i < len(recent); i++ {
+		if math.Abs(recent[i]-recent[i-1]) > least {
+			leaps++
+		}
+	}
+	c.expect(leaps >= 3, "it leaps %d times", leaps)
+}
+
+// largestStep takes for a spike what is half undone within a tenth of a second, and for a start the 1.5 s after a zero.
+func (c *claim) largestStep(_ field, said []string) {
+	frames := c.trained()
+	raw, started := values(frames, rawField(c.fact.Field.String(), c.signed())), int64(0)
+	reach := max(int(second/9/int64(frames.periods()[0])), 1) + 1
+	for i := reach; i+reach < len(raw); i++ {
+		if !c.signed() && (raw[i-1] == 0 || raw[i] == 0) {
+			started = frames[i].Time + 3*second/2
+		}
+		step, lasts := math.Abs(raw[i]-raw[i-1]), true
+		for near := 1; near <= reach; near++ {
+			lasts = lasts && 2*math.Abs(raw[i+near]-raw[i-near]) > step && 2*math.Abs(raw[i+near-1]-raw[i-near]) > step
+		}
+		if lasts && frames[i].Time > started && !c.expect(step <= number(said[len(said)-1]), "training has a step from %v to %v", raw[i-1], raw[i]) {
+			return
+		}
+	}
+}
+
+var witness = regexp.MustCompile(`^(` + namedID + `) \((byte[^()]*)\)$`)
+
+// expected returns what a virtual sensor should say at a time: the value that the attacker replaced. If it is
+// the witness that was forged, a line through the two in training stands in. How several are weighed, only the model knows.
+func (c *claim) expected(read field, sensor string, at int64) (value float64, ok bool) {
+	witnesses := strings.Split(sensor, " and ")
+	for _, text := range witnesses {
+		named := witness.FindStringSubmatch(text)
+		if !c.expect(named != nil, "%q is no field of an ID", text) {
+			return 0, false
+		}
+		id, input := c.ids(named[1])[0], rawField(named[2], false)
+		if id == c.id || c.traffic.between(0, c.fact.Time).of(id).last().Label == can.Normal {
+			continue
+		}
+		var inputs []float64
+		for _, f := range c.trained() {
+			inputs = append(inputs, input(c.training[id].between(0, f.Time+second/10).last()))
+		}
+		return fitLine(inputs, values(c.trained(), read))(input(c.traffic.between(0, at).of(id).last())), len(witnesses) == 1
+	}
+	return read(c.samePage(c.genuine.between(0, at).of(c.id), c.frame()).last()), true
+}
+
+func (c *claim) predicted(read field, said []string) {
+	want, known := c.expected(read, said[len(said)-2], c.fact.Time)
+	// A loose sensor owns up to a wider band, in raw units.
+	band := (c.fact.High - c.fact.Low) / c.tolerance(rawField(c.fact.Field.String(), c.signed()))
+	c.expect(!known || math.Abs(number(said[len(said)-1])-want) <= max(1, band)*c.tolerance(read), "it should be about %v", want)
+}
+
+func (c *claim) frozen(read field, said []string) {
+	stood := c.page().where(func(f *can.Frame) bool { return same(read(f), number(said[1])) })
+	first, period := len(stood)-1, int64(c.trained().periods()[0])
+	for first > 0 && stood[first].Time-stood[first-1].Time < 3*period {
+		first--
+	}
+	before, _ := c.expected(read, said[2], stood[first].Time)
+	now, known := c.expected(read, said[2], c.fact.Time)
+	c.expect(len(stood)-first >= 3, "it has stood for %d frames", len(stood)-first)
+	c.expect(!known || math.Abs(number(said[3])-number(said[1])-(now-before)) <= c.tolerance(read)/6, "it should have moved by %v", now-before)
+}

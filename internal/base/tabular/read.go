@@ -2,6 +2,7 @@ package tabular
 
 import (
 	"cmp"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
@@ -46,7 +47,7 @@ func (v *Vector) Bytes(index int32) []byte {
 // Open reads a Parquet file's description of itself.
 func Open(file *io.SectionReader) (r *Reader, err error) {
 	defer blameFile(&err)
-	opened, err := parquet.OpenFile(file, file.Size(), parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true), parquet.ReadBufferSize(pageSize))
+	opened, err := openFile(file)
 	if err != nil {
 		return nil, fmt.Errorf("it is damaged or cut off (%w)", err)
 	}
@@ -55,7 +56,7 @@ func Open(file *io.SectionReader) (r *Reader, err error) {
 		r.left += group.NumRows()
 	}
 	for _, column := range opened.Root().Columns() {
-		if s, ok := newSource(column, opened.RowGroups()); ok {
+		if s, ok := newSource(column, file, opened.Metadata().RowGroups); ok {
 			r.Columns, r.sources = append(r.Columns, Column{column.Name(), s.kind}), append(r.sources, s)
 		}
 	}
@@ -63,6 +64,28 @@ func Open(file *io.SectionReader) (r *Reader, err error) {
 		return nil, errors.New("it has no columns of numbers or text")
 	}
 	return r, nil
+}
+
+// openFile walks through the footer before the library does, which takes memory for as long a list as that claims.
+func openFile(file *io.SectionReader) (*parquet.File, error) {
+	var tail [8]byte // the footer's size, and the magic number
+	end := file.Size() - int64(len(tail))
+	if _, err := file.ReadAt(tail[:], end); err != nil {
+		return nil, err
+	}
+	if size := int64(binary.LittleEndian.Uint32(tail[:])); string(tail[4:]) == "PAR1" && size <= end {
+		if size > maxFooterBytes {
+			return nil, fmt.Errorf("its footer claims over %d MiB", maxFooterBytes>>20)
+		}
+		footer := make([]byte, size)
+		if _, err := file.ReadAt(footer, end-size); err != nil {
+			return nil, err
+		}
+		if _, err := decodeThrift(footer, &struct{}{}); err != nil {
+			return nil, errors.New("its footer makes no sense")
+		}
+	}
+	return parquet.OpenFile(file, file.Size(), parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
 }
 
 // Keep drops the columns that are not wanted, which then cost nothing, unless none is.

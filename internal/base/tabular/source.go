@@ -10,10 +10,11 @@ import (
 	"time"
 
 	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/encoding"
 	"github.com/parquet-go/parquet-go/format"
 )
 
-// source decodes one column, a page at a time. Its Vector holds the rows of the page that are left.
+// source decodes one column, a page ahead of its reader. Its Vector holds the rows of the page that are left.
 type source struct {
 	Vector
 	kind     Kind
@@ -22,34 +23,39 @@ type source struct {
 	unit     int64   // of an Instant
 	divisor  float64 // of a decimal number, which is stored as an integer
 
-	leaf       *parquet.Column
-	groups     []parquet.RowGroup // that are still to come
-	pages      parquet.Pages
-	page       parquet.Page
-	ahead      chan fetched       // the next page, which is unpacked while this one is used
-	dictionary parquet.Dictionary // whose values the Vector holds
-	index      []int32
+	inUse *decoded
+	ahead chan *decoded
+
+	// The rest is fetch's.
+	pages      pages
+	dictionary decoded
+	counting   []int32 // 0, 1, 2 and so on
 }
 
-type fetched struct {
-	page parquet.Page
-	err  error
+// decoded is a page's rows, and the memory that the next but one takes over.
+type decoded struct {
+	rows   Vector
+	err    error
+	own    Vector // the values, unless they are a dictionary's
+	stored encoding.Values
+	count  int // of own
 }
 
-func newSource(column *parquet.Column, groups []parquet.RowGroup) (s *source, ok bool) {
-	s = &source{leaf: column, groups: groups, unit: 1, ahead: make(chan fetched, 1)}
-	for len(s.leaf.Columns()) == 1 {
-		s.leaf = s.leaf.Columns()[0]
+func newSource(column *parquet.Column, file *io.SectionReader, groups []format.RowGroup) (s *source, ok bool) {
+	leaf := column
+	for len(leaf.Columns()) == 1 {
+		leaf = leaf.Columns()[0]
 	}
-	if !s.leaf.Leaf() {
+	if !leaf.Leaf() {
 		return nil, false
 	}
-	s.kind = s.kindOf(s.leaf.Type())
-	if s.list = s.leaf.MaxRepetitionLevel() > 0; s.list {
-		ok, s.kind = s.kind == Integer && s.leaf.MaxRepetitionLevel() == 1, Bytes
+	s = &source{unit: 1, ahead: make(chan *decoded, 1), pages: pages{leaf: leaf, file: file, groups: groups}}
+	s.kind = s.kindOf(leaf.Type())
+	if s.list = leaf.MaxRepetitionLevel() > 0; s.list {
+		ok, s.kind = s.kind == Integer && leaf.MaxRepetitionLevel() == 1, Bytes
 		return s, ok
 	}
-	return s, s.leaf == column
+	return s, leaf == column
 }
 
 func (s *source) kindOf(t parquet.Type) Kind {
@@ -82,130 +88,121 @@ func (s *source) kindOf(t parquet.Type) Kind {
 	}
 }
 
-// advance loads the next page, which may be empty.
-func (s *source) advance() (err error) {
-	if s.pages == nil {
-		if len(s.groups) == 0 {
-			return errors.New("it has too few rows")
+// advance takes the next page, which may be empty.
+func (s *source) advance() error {
+	if s.inUse == nil {
+		s.inUse = new(decoded)
+		s.fetch(new(decoded))
+	}
+	free := s.inUse
+	if s.inUse = <-s.ahead; s.inUse.err == nil {
+		s.Vector = s.inUse.rows
+		go s.fetch(free)
+	}
+	return s.inUse.err
+}
+
+func (s *source) fetch(d *decoded) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			d.err = fmt.Errorf("%v", cause)
 		}
-		s.pages, s.dictionary, s.groups = s.groups[0].ColumnChunks()[s.leaf.Index()].Pages(), nil, s.groups[1:]
-		go s.fetch()
-	}
+		s.ahead <- d
+	}()
 	if s.list {
-		err = s.loadLists()
-	} else if err = s.nextPage(); err == nil {
-		err = s.load()
+		d.err = s.loadLists(d)
+	} else {
+		d.err = s.load(d)
 	}
-	if errors.Is(err, io.EOF) {
-		err = s.pages.Close()
-		s.pages = nil
+}
+
+func (s *source) load(d *decoded) error {
+	chunk := s.pages.chunk
+	page, err := s.pages.next()
+	if s.pages.chunk != chunk {
+		s.dictionary = decoded{}
+	}
+	switch {
+	case err != nil:
+		return err
+	case page.isDictionary:
+		s.dictionary, d.rows = decoded{}, Vector{} // the page in use may hold the last one
+		return s.decode(&s.dictionary, page)
+	case page.usesDictionary():
+		d.rows = s.dictionary.own
+		d.own.Index, err = page.indexes(d.own.Index, s.dictionary.count)
+		d.rows.Index = d.own.Index
+	default:
+		if err = s.decode(d, page); err != nil {
+			return err
+		}
+		for len(s.counting) < page.count {
+			s.counting = append(s.counting, int32(len(s.counting)))
+		}
+		d.rows = d.own
+		d.rows.Index = s.counting[:page.count]
+	}
+	if err == nil && page.count < len(page.definitions) {
+		d.rows.Index = withNulls(d.rows.Index, page.definitions, byte(s.pages.leaf.MaxDefinitionLevel()))
 	}
 	return err
 }
 
-func (s *source) fetch() {
-	var next fetched
-	defer func() {
-		if cause := recover(); cause != nil {
-			next.err = fmt.Errorf("%v", cause)
-		}
-		s.ahead <- next
-	}()
-	next.page, next.err = s.pages.ReadPage()
-}
-
-func (s *source) nextPage() error {
-	parquet.Release(s.page)
-	next := <-s.ahead
-	if s.page = next.page; next.err == nil {
-		go s.fetch()
-	}
-	return next.err
-}
-
-func (s *source) load() error {
-	var index []int32
-	dictionary, values := s.page.Dictionary(), s.page
-	if dictionary != nil {
-		data := s.page.Data()
-		index, values = data.Int32(), dictionary.Page()
-	}
-	count := int(values.NumValues() - values.NumNulls())
-	if dictionary == nil || dictionary != s.dictionary {
-		if s.dictionary = dictionary; s.decode(values, count) < count {
-			return errors.New("a page has too few values")
-		}
-	}
-	for dictionary == nil && len(s.index) < count {
-		s.index = append(s.index, int32(len(s.index)))
-	}
-	if dictionary == nil {
-		index = s.index[:count]
-	} else if slices.ContainsFunc(index, func(i int32) bool { return uint32(i) >= uint32(count) }) {
-		return errors.New("a value is not in its dictionary")
-	}
-	if s.Index = index; s.page.NumNulls() > 0 {
-		s.Index = withNulls(index, s.page.DefinitionLevels())
-	}
-	return nil
-}
-
-func withNulls(index []int32, defined []byte) []int32 {
-	all := slices.Repeat([]int32{Null}, len(defined))
+func withNulls(index []int32, levels []byte, defined byte) []int32 {
+	all := slices.Repeat([]int32{Null}, len(levels))
 	for row := range all {
-		if defined[row] != 0 {
+		if levels[row] == defined {
 			all[row], index = index[0], index[1:]
 		}
 	}
 	return all
 }
 
-// decode takes a page's values into the Vector, and returns how many it found.
-func (s *source) decode(page parquet.Page, count int) int {
-	data := page.Data()
-	s.Integers, s.Reals, s.offsets = s.Integers[:0], s.Reals[:0], nil
-	switch s.leaf.Type().Kind() {
-	case parquet.Boolean:
-		for i := range count {
-			s.Integers = append(s.Integers, int64(data.Boolean()[i/8]>>(i%8)&1))
+// decode makes a page's values d's own.
+func (s *source) decode(d *decoded, page *page) (err error) {
+	if d.stored, err = page.values(s.pages.leaf.Type(), d.stored); err != nil {
+		return err
+	}
+	v, data := &d.own, &d.stored
+	v.Integers, v.Reals, v.offsets = v.Integers[:0], v.Reals[:0], nil
+	switch data.Kind() {
+	case encoding.Boolean:
+		for i := range min(page.count, 8*len(data.Boolean())) {
+			v.Integers = append(v.Integers, int64(data.Boolean()[i/8]>>(i%8)&1))
 		}
-	case parquet.Int32:
+	case encoding.Int32:
 		if s.unsigned {
-			s.Integers = scaled(s.Integers, data.Uint32(), 1)
+			v.Integers = scaled(v.Integers, data.Uint32(), 1)
 		} else {
-			s.Integers = scaled(s.Integers, data.Int32(), s.unit)
+			v.Integers = scaled(v.Integers, data.Int32(), s.unit)
 		}
-	case parquet.Int64:
-		s.Integers = scaled(s.Integers, data.Int64(), s.unit)
-	case parquet.Int96:
+	case encoding.Int64:
+		v.Integers = scaled(v.Integers, data.Int64(), s.unit)
+	case encoding.Int96:
 		const unixEpoch = 2440588 // as a Julian day
 		for _, t := range data.Int96() {
-			s.Integers = append(s.Integers, (int64(t[2])-unixEpoch)*int64(24*time.Hour)+t.Int64())
+			v.Integers = append(v.Integers, (int64(t[2])-unixEpoch)*int64(24*time.Hour)+t.Int64())
 		}
-	case parquet.Float:
-		s.Reals = scaled(s.Reals, data.Float(), 1)
-	case parquet.Double:
-		s.Reals = append(s.Reals, data.Double()...)
-	case parquet.ByteArray:
-		s.bytes, s.offsets = data.ByteArray()
-	case parquet.FixedLenByteArray:
+	case encoding.Float:
+		v.Reals = scaled(v.Reals, data.Float(), 1)
+	case encoding.Double:
+		v.Reals = append(v.Reals, data.Double()...)
+	case encoding.ByteArray:
+		v.bytes, v.offsets = data.ByteArray()
+	case encoding.FixedLenByteArray:
 		var size int
-		s.bytes, size = data.FixedLenByteArray()
-		for i := range len(s.bytes)/size + 1 {
-			s.offsets = append(s.offsets, uint32(i*size))
+		v.bytes, size = data.FixedLenByteArray()
+		for i := range len(v.bytes)/size + 1 {
+			v.offsets = append(v.offsets, uint32(i*size))
 		}
 	}
 	if s.divisor != 0 {
-		s.decodeDecimals()
+		v.decodeDecimals(s.divisor)
 	}
-	switch s.kind {
-	case Real:
-		return len(s.Reals)
-	case Text, Bytes:
-		return max(len(s.offsets)-1, 0)
-	default:
-		return len(s.Integers)
+	if d.count = page.count; max(len(v.Integers), len(v.Reals), len(v.offsets)-1) < page.count {
+		return errors.New("a page has too few values")
 	}
+	return nil
 }
 
 func scaled[To int64 | float64, From int32 | uint32 | int64 | float32](dst []To, values []From, factor To) []To {
@@ -217,54 +214,42 @@ func scaled[To int64 | float64, From int32 | uint32 | int64 | float32](dst []To,
 }
 
 // decodeDecimals takes integers, or longer ones that are stored as big-endian two's complement.
-func (s *source) decodeDecimals() {
-	s.Reals = scaled(s.Reals, s.Integers, 1)
+func (v *Vector) decodeDecimals(divisor float64) {
+	v.Reals = scaled(v.Reals, v.Integers, 1)
 	var number, wrap big.Int
-	for i := range int32(len(s.offsets) - 1) {
-		digits := s.Bytes(i)
+	for i := range int32(len(v.offsets) - 1) {
+		digits := v.Bytes(i)
 		if number.SetBytes(digits); len(digits) > 0 && digits[0] >= 0x80 {
 			number.Sub(&number, wrap.Lsh(big.NewInt(1), uint(8*len(digits))))
 		}
 		value, _ := number.Float64()
-		s.Reals = append(s.Reals, value)
+		v.Reals = append(v.Reals, value)
 	}
-	for i := range s.Reals {
-		s.Reals[i] /= s.divisor
+	for i := range v.Reals {
+		v.Reals[i] /= divisor
 	}
 }
 
-// loadLists takes all of a row group's pages, since a list may run from one into the next. It ends in io.EOF.
-func (s *source) loadLists() error {
-	s.Vector = Vector{bytes: s.bytes[:0], offsets: append(s.offsets[:0], 0)}
-	values := make([]parquet.Value, 4096)
-	for {
-		if err := s.nextPage(); err != nil {
+// loadLists takes all of a row group's pages, since a list may run from one into the next.
+func (s *source) loadLists(d *decoded) error {
+	lists := Vector{Index: d.rows.Index[:0], bytes: d.rows.bytes[:0], offsets: append(d.rows.offsets[:0], 0)}
+	for more := true; more; more = s.pages.left > 0 {
+		if err := s.load(d); err != nil {
 			return err
 		}
-		for reader, err := s.page.Values(), error(nil); !errors.Is(err, io.EOF); {
-			var n int
-			if n, err = reader.ReadValues(values); err != nil && !errors.Is(err, io.EOF) {
-				return err
+		for i, element := range d.rows.Index {
+			if s.pages.page.repetitions[i] == 0 {
+				lists.Index, lists.offsets = append(lists.Index, int32(len(lists.Index))), append(lists.offsets, 0)
 			}
-			if err := s.addElements(values[:n]); err != nil {
-				return err
+			if element != Null {
+				if uint64(d.rows.Integers[element]) > math.MaxUint8 {
+					return errors.New("a list holds a number that is no byte")
+				}
+				lists.bytes = append(lists.bytes, byte(d.rows.Integers[element]))
 			}
+			lists.offsets[len(lists.offsets)-1] = uint32(len(lists.bytes))
 		}
 	}
-}
-
-func (s *source) addElements(values []parquet.Value) error {
-	for _, value := range values {
-		if value.RepetitionLevel() == 0 {
-			s.Index, s.offsets = append(s.Index, int32(len(s.Index))), append(s.offsets, 0)
-		}
-		if !value.IsNull() {
-			if value.Uint64() > math.MaxUint8 {
-				return errors.New("a list holds a number that is no byte")
-			}
-			s.bytes = append(s.bytes, value.Byte())
-		}
-		s.offsets[len(s.offsets)-1] = uint32(len(s.bytes))
-	}
+	d.rows = lists
 	return nil
 }

@@ -211,17 +211,19 @@ func (f *forger) follow(v *victim, frame *can.Frame, move float64) {
 
 // slopeBetween returns how far a moves for each step of b, if either predicts the other or a third predicts both.
 func slopeBetween(bus *profile.Bus, a, b *profile.Signal) float64 {
+	var predictors []int32
 	slopes := func(s *profile.Signal) map[*profile.Signal]float64 {
 		slopes := map[*profile.Signal]float64{s: 1}
 		for _, sensor := range s.Sensors {
 			if term := sensor.Terms[0]; term.Form <= profile.Lagged && term.Weight != 0 {
-				slopes[&bus.Signals[term.Signal]] = float64(term.Weight)
+				slopes[&bus.Signals[term.Signal]], predictors = float64(term.Weight), append(predictors, term.Signal)
 			}
 		}
 		return slopes
 	}
 	ofA, ofB := slopes(a), slopes(b)
-	for i := range bus.Signals {
+	slices.Sort(predictors)
+	for _, i := range predictors {
 		if third := &bus.Signals[i]; ofA[third] != 0 && ofB[third] != 0 {
 			return ofA[third] / ofB[third]
 		}

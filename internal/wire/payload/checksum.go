@@ -36,12 +36,13 @@ type Checksum struct {
 var crcTables = sync.OnceValue(func() *[256][256]uint8 {
 	var tables [256][256]uint8
 	for polynomial := range tables {
-		for value := range tables[polynomial] {
-			crc := uint8(value)
-			for range 8 {
-				crc = crc<<1 ^ uint8(polynomial)*(crc>>7)
+		// Each entry is that of its top bit plus that of the rest.
+		table, ofTop := &tables[polynomial], uint8(polynomial)
+		for top := 1; top < len(table); top *= 2 {
+			for rest := range top {
+				table[top+rest] = ofTop ^ table[rest]
 			}
-			tables[polynomial][value] = crc
+			ofTop = ofTop<<1 ^ uint8(polynomial)*(ofTop>>7)
 		}
 	}
 	return &tables
@@ -91,8 +92,10 @@ func (c *Checksum) fold(data *Data) (folded uint8) {
 	return folded
 }
 
+func (c *Checksum) ownByte() int { return int(c.Word*8 + c.Shift/8) }
+
 func (c *Checksum) crc(data *Data) (crc uint8) {
-	table, own := &crcTables()[c.Polynomial], int(c.Word*8+c.Shift/8)
+	table, own := &crcTables()[c.Polynomial], c.ownByte()
 	for i, value := range data[:c.Length] {
 		if c.Algorithm == ReflectedCRC {
 			value = bits.Reverse8(value)
@@ -148,7 +151,7 @@ func FindChecksum(series Series, length int) *Checksum {
 		if field.Mask()&^changed[field.Word] != 0 {
 			continue
 		}
-		for candidate := range checksumCandidates(field, length) {
+		for candidate := range checksumCandidates(field, length, distinct[0], distinct[len(distinct)/2]) {
 			if candidate.fits(distinct) && candidate.Holds(series) {
 				found := candidate
 				return &found
@@ -179,23 +182,51 @@ func checksumPlaces(distinct Series, length int) (places []Field) {
 	return places
 }
 
-func checksumCandidates(field Field, length int) func(func(Checksum) bool) {
+// checksumCandidates leaves out the CRCs that two payloads rule out.
+func checksumCandidates(field Field, length int, a, b *Data) func(func(Checksum) bool) {
 	return func(yield func(Checksum) bool) {
 		for algorithm := range algorithms {
-			last := 1
+			c := Checksum{Field: field, Algorithm: algorithm, Length: uint8(length)}
+			polynomials := []uint8{1}
 			if algorithm >= CRC {
 				if field.Width != 8 {
 					return
 				}
-				last = 255
+				polynomials = c.polynomialsFitting(a, b)
 			}
-			for polynomial := 1; polynomial <= last; polynomial += 2 {
-				if !yield(Checksum{Field: field, Algorithm: algorithm, Polynomial: uint8(polynomial), Length: uint8(length)}) {
+			for _, c.Polynomial = range polynomials {
+				if !yield(c) {
 					return
 				}
 			}
 		}
 	}
+}
+
+// polynomialsFitting uses that a CRC is linear: that of two payloads' difference is the difference of theirs.
+// One CRC must wait for each byte's lookup, so all are taken side by side.
+func (c *Checksum) polynomialsFitting(a, b *Data) (polynomials []uint8) {
+	var crcs [128]uint8 // of the odd polynomials
+	tables, want := crcTables(), uint8(0)
+	for i := range int(c.Length) {
+		diff := a[i] ^ b[i]
+		if c.Algorithm == ReflectedCRC {
+			diff = bits.Reverse8(diff)
+		}
+		if i == c.ownByte() {
+			want = diff
+			continue
+		}
+		for half := range crcs {
+			crcs[half] = tables[2*half+1][crcs[half]^diff]
+		}
+	}
+	for half, crc := range crcs {
+		if crc == want {
+			polynomials = append(polynomials, uint8(2*half+1))
+		}
+	}
+	return polynomials
 }
 
 // fits takes the constant from one payload and tries it on the others.

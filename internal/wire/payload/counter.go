@@ -84,7 +84,7 @@ func counterIn(series Series, field Field) (Counter, bool) {
 		tally[(to-from)&field.Max()]++
 		low, high, steps = min(low, to), max(high, to), steps+1
 	}
-	step := uint32(slices.Index(tally[:], slices.Max(tally[:])))
+	step := uint32(slices.Index(tally[:], slices.Max(tally[:field.Max()+1])))
 	if steps < minCounterSteps || step == 0 {
 		return Counter{}, false
 	}
@@ -99,12 +99,16 @@ func counterIn(series Series, field Field) (Counter, bool) {
 }
 
 func newCounter(field Field, low, high uint32, step int32) Counter {
-	counter := Counter{Field: field, Place: make([]uint8, field.Max()+1)}
 	size := int32(high-low) + 1
-	for at := int32(0); at != 0 || counter.Cycle == nil; at = ((at+step)%size + size) % size {
+	counter := Counter{Field: field, Cycle: make([]uint8, 0, size), Place: make([]uint8, field.Max()+1)}
+	step = (step%size + size) % size
+	for at := int32(0); at != 0 || len(counter.Cycle) == 0; {
 		value := uint8(low) + uint8(at)
 		counter.Place[value] = uint8(len(counter.Cycle))
 		counter.Cycle = append(counter.Cycle, value)
+		if at += step; at >= size {
+			at -= size
+		}
 	}
 	return counter
 }

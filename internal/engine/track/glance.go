@@ -34,24 +34,27 @@ func (t *Tracker) glance(m *profile.Message, s *Stream, c *candidate) bool {
 	if c.parts.To != c.parts.From+1 || c.Len != m.Len {
 		return false
 	}
-	w, value := &t.Words[c.parts.From], payload.Word(&c.Data, 0)
-	earlier := w.Values[last]
-	odd := (value^earlier)&w.Quiet | uint64(w.Epoch^t.Epoch) |
-		w.Gauges[0].excess(value, earlier) | w.Gauges[1].excess(bits.ReverseBytes64(value), bits.ReverseBytes64(earlier))
-	if odd != 0 {
+	w := &t.Words[c.parts.From]
+	return w.Epoch == t.Epoch && w.plain(&c.fit, m, s, &c.Data, c.counts[0])
+}
+
+// plain is glance for a payload of one word, with its first counter's value.
+func (w *Word) plain(f *Fit, m *profile.Message, s *Stream, data *payload.Data, count uint8) bool {
+	value, earlier := payload.Word(data, 0), w.Values[last]
+	if (value^earlier)&w.Quiet|w.Gauges[0].excess(value, earlier)|w.Gauges[1].excess(bits.ReverseBytes64(value), bits.ReverseBytes64(earlier)) != 0 {
 		return false
 	}
 	if len(m.Counters) > 0 {
-		if counter := &m.Counters[0]; counter.Advance(s.Counts[last][0]&uint8(len(counter.Place)-1), c.counts[0]) != 1 {
+		if counter := &m.Counters[0]; counter.Advance(s.Counts[last][0]&uint8(len(counter.Place)-1), count) != 1 {
 			return false
 		}
-		c.fit.Count = CountRight
+		f.Count = CountRight
 	}
 	if m.Checksum != nil {
-		if !m.Checksum.Matches(&c.Data) {
+		if !m.Checksum.Matches(data) {
 			return false
 		}
-		c.fit.Sum = SumRight
+		f.Sum = SumRight
 	}
 	return true
 }

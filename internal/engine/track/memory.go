@@ -66,27 +66,29 @@ func (t *Tracker) remember(s *Stream, c *candidate) {
 	s.Counts[before], s.Counts[last] = s.Counts[last], c.counts
 	s.Page, s.Pending, s.Len, s.Heard = int8(c.page), 0, c.Len, t.Busy
 	for i := c.parts.From; i < c.parts.To; i++ {
-		part, w := &t.Profile.Parts[i], &t.Words[i]
-		value := c.word(i)
-		if w.Epoch != t.Epoch {
-			t.restartWord(i, value)
-			continue
+		if w := &t.Words[i]; w.Epoch == t.Epoch {
+			t.rememberWord(&t.Profile.Parts[i], w, c.word(i), &c.fit)
+		} else {
+			t.restartWord(i, c.word(i))
 		}
-		if w.Frames++; w.Frames%restlessFrames == 0 {
-			w.Recent, w.Older, w.Strides = 0, w.Recent, [2]uint64{1: w.Strides[0]}
-		}
-		w.Recent |= w.Values[last] ^ w.Values[before]
-		if (w.Values[last]^w.Values[before])&w.Quiet != 0 {
-			loose := ^(w.Numeric | part.Ruled)
-			w.Strides[0] |= strides(w.Values[last]&loose, w.Values[before]&loose)
-		}
-		w.Changed |= w.Values[last] ^ part.Sample
-		w.Values[before], w.Values[last] = w.Values[last], value
-		if c.fit.Sum == SumRight {
-			w.Summed = value
-		}
-		if (value^w.Values[before])&w.Brisk != 0 || c.fit.brisk {
-			w.Brisk = t.notePaces(part, w)
-		}
+	}
+}
+
+func (t *Tracker) rememberWord(part *profile.Part, w *Word, value uint64, f *Fit) {
+	if w.Frames++; w.Frames%restlessFrames == 0 {
+		w.Recent, w.Older, w.Strides = 0, w.Recent, [2]uint64{1: w.Strides[0]}
+	}
+	w.Recent |= w.Values[last] ^ w.Values[before]
+	if (w.Values[last]^w.Values[before])&w.Quiet != 0 {
+		loose := ^(w.Numeric | part.Ruled)
+		w.Strides[0] |= strides(w.Values[last]&loose, w.Values[before]&loose)
+	}
+	w.Changed |= w.Values[last] ^ part.Sample
+	w.Values[before], w.Values[last] = w.Values[last], value
+	if f.Sum == SumRight {
+		w.Summed = value
+	}
+	if (value^w.Values[before])&w.Brisk != 0 || f.brisk {
+		w.Brisk = t.notePaces(part, w)
 	}
 }

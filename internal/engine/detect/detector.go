@@ -120,6 +120,7 @@ func New(m *model.Model, options Options) (*Detector, error) {
 		if w.recogniser = recognise.New(w.Tracker); options.OnReading != nil {
 			w.OnReading = func(reading evidence.Reading) { options.OnReading(i, reading) }
 		}
+		w.SkipConvicted = true
 		d.addRules(w)
 		d.watches = append(d.watches, w)
 	}

@@ -21,6 +21,8 @@ const windowMemory = 2 * time.Second
 type Extractor struct {
 	*evidence.Panel
 	Role track.Role // of the last frame
+	// SkipConvicted spares the deviation row of a frame that evidence convicts, unless later windows hold it.
+	SkipConvicted bool
 
 	recipe   Recipe
 	bindings []binding
@@ -73,6 +75,11 @@ func (e *Extractor) Row(frame *can.Frame) []float32 {
 }
 
 func (e *Extractor) deviationRow() []float32 {
+	for i := 0; e.SkipConvicted && e.recipe.Window <= 1 && i < len(e.Reports); i++ {
+		if e.Reports[i].Effect == evidence.Convicted {
+			return nil
+		}
+	}
 	if e.recipe.Window > 1 && e.Now-e.lastRow > windowMemory {
 		clear(e.window)
 	}

@@ -152,7 +152,7 @@ func (x *Exhibit) Pace() Fact {
 // Span gives a time to about two digits.
 func Span(d time.Duration) string {
 	value, unit := float64(d)/float64(time.Millisecond), " ms"
-	if d >= time.Second {
+	if d.Round(time.Millisecond) >= time.Second {
 		value, unit = d.Seconds(), " s"
 	}
 	if value >= 10 {

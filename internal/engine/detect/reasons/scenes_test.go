@@ -98,7 +98,7 @@ func (v *vehicle) scripted() (scenes []scene) {
 		add("a claim that silences", silenced(func(m simulate.Message) bool { return m.ECU == "Engine" }), say("18EEFF00#0000000000000000"))
 	} else {
 		scripts = carScripts
-		device := evidencetest.Every(0x6A0, 50*ms, from-5*time.Second+22*ms, from+5*time.Second, evidencetest.Constant(1, 2))
+		device := evidencetest.Every(0x6A0, 50*ms, from-5*time.Second+22*ms, from+5*time.Second, evidencetest.Constant(0x51, 2))
 		add("a new device's forger", evidencetest.Merge(genuine, device), again(60, 50*ms, "6A0#F102"))
 		add("a wrong length", genuine, again(300, 7*ms, fmt.Sprintf("%03X#0102", v.messages[0].ID)))
 		add("remote frames", genuine, script{400 * time.Microsecond, slices.Repeat([]can.Frame{{ID: v.messages[0].ID, Flags: can.Remote}}, 3000)})

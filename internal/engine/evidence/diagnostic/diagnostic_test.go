@@ -10,8 +10,6 @@ import (
 	"time"
 
 	"github.com/canward/canward/can"
-	"github.com/canward/canward/internal/engine/evidence"
-	"github.com/canward/canward/internal/engine/evidence/builtin"
 	"github.com/canward/canward/internal/engine/evidence/evidencetest"
 	rig "github.com/canward/canward/internal/engine/evidence/protocol/protocoltest"
 	"github.com/canward/canward/internal/engine/profile"
@@ -282,13 +280,7 @@ func TestOtherProtocolsOverISOTPRaiseNothing(t *testing.T) {
 }
 
 func TestAMillionHalfOpenSessionsAllocateNothing(t *testing.T) {
-	panel, first := evidence.NewPanel(car, builtin.Kinds, false), frames("18DA0000#10142EF190010203")[0]
-	if allocations := testing.AllocsPerRun(1_000_000, func() {
-		first.ID, first.Time = first.ID&^0xFFFF|(first.ID+1)&0xFFFF, first.Time+int64(fullSpeed)
-		panel.Observe(&first)
-	}); allocations > 0 {
-		t.Errorf("%v allocations", allocations)
-	}
+	rig.OpenAMillionSessions(t, car, "18DA0000#10142EF190010203", fullSpeed)
 }
 
 func FuzzAnalyzer(f *testing.F) {

@@ -7,8 +7,6 @@ import (
 	"time"
 
 	"github.com/canward/canward/can"
-	"github.com/canward/canward/internal/engine/evidence"
-	"github.com/canward/canward/internal/engine/evidence/builtin"
 	"github.com/canward/canward/internal/engine/profile"
 	"github.com/canward/canward/internal/train/infer"
 )
@@ -56,63 +54,4 @@ func Without(frames []can.Frame, from, to time.Duration, ids ...uint32) []can.Fr
 // Learn returns the profile of some traffic.
 func Learn(frames []can.Frame) *profile.Bus {
 	return infer.Bus(&profile.Bus{}, []infer.Stretch{frames}, nil)
-}
-
-// Finding is one report, with its frame and its words.
-type Finding struct {
-	evidence.Report
-	Frame can.Frame
-	Fact  evidence.Fact
-}
-
-// Outcome is what one kind of evidence made of some traffic.
-type Outcome struct {
-	Findings []Finding
-	// Forged and Genuine count the frames, by their labels, that it convicted or gave a reason to suspect.
-	Forged, Genuine int
-	Certain         int // of all those, the ones at which an attack was beyond doubt
-}
-
-// Of returns the findings that had an effect.
-func (o Outcome) Of(effect evidence.Effect) []Finding {
-	return slices.DeleteFunc(slices.Clone(o.Findings), func(f Finding) bool { return f.Effect != effect })
-}
-
-// Run has all the built-in analyzers follow some traffic to its end, and returns what one of them found.
-func Run(kind evidence.Kind, bus *profile.Bus, frames []can.Frame) (outcome Outcome) {
-	own := slices.IndexFunc(builtin.Kinds, func(k evidence.Kind) bool { return k.Name == kind.Name })
-	panel := evidence.NewPanel(bus, builtin.Kinds, false)
-	take := func(frame can.Frame) (blamed, convicted bool) {
-		for _, report := range panel.Reports {
-			if int(report.Analyzer) != own {
-				continue
-			}
-			x := evidence.Exhibit{Frame: frame, Names: evidence.Names{Bus: bus}, Flagged: 1, IDs: []can.Key{frame.Key()}, IDCount: 1, Frames: 1, Duration: report.Since}
-			if report.HasKey {
-				x.IDs[0] = report.Key
-			}
-			outcome.Findings = append(outcome.Findings, Finding{report, frame, panel.Explain(&report, x)})
-			convicted = convicted || report.Effect == evidence.Convicted
-			blamed = blamed || convicted || report.Effect == evidence.Cited && panel.Suspected
-		}
-		return blamed, convicted
-	}
-	for i := range frames {
-		panel.Observe(&frames[i])
-		blamed, convicted := take(frames[i])
-		if !blamed {
-			continue
-		}
-		if frames[i].Label == can.Normal {
-			outcome.Genuine++
-		} else {
-			outcome.Forged++
-		}
-		if convicted || panel.Certain {
-			outcome.Certain++
-		}
-	}
-	panel.End()
-	take(frames[len(frames)-1])
-	return outcome
 }

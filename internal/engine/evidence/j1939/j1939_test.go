@@ -203,13 +203,7 @@ func TestRandomFramesAreNoCommands(t *testing.T) {
 }
 
 func TestAMillionHalfOpenSessionsAllocateNothing(t *testing.T) {
-	panel, offer := evidence.NewPanel(truck, builtin.Kinds, false), frames("18EC0000#101C0004FFE3FE00")[0]
-	if allocations := testing.AllocsPerRun(1_000_000, func() {
-		offer.ID, offer.Time = offer.ID&^0xFFFF|(offer.ID+1)&0xFFFF, offer.Time+int64(fullSpeed)
-		panel.Observe(&offer)
-	}); allocations > 0 {
-		t.Errorf("%v allocations", allocations)
-	}
+	rig.OpenAMillionSessions(t, truck, "18EC0000#101C0004FFE3FE00", fullSpeed)
 }
 
 func FuzzAnalyzer(f *testing.F) {

@@ -8,7 +8,6 @@ import (
 	"github.com/canward/canward/can"
 	"github.com/canward/canward/capture"
 	"github.com/canward/canward/internal/base/samples"
-	"github.com/canward/canward/internal/engine/evidence"
 	"github.com/canward/canward/internal/engine/evidence/evidencetest"
 	"github.com/canward/canward/internal/engine/evidence/j1939"
 	rig "github.com/canward/canward/internal/engine/evidence/protocol/protocoltest"
@@ -54,11 +53,12 @@ func TestARealEngineIsSilencedByAClaim(t *testing.T) {
 func TestAToolSurveysARealBoat(t *testing.T) {
 	const voyage, productInformation = "drives/boat-neac/voyage.log.zst", 0x19F014
 	bus, survey := evidencetest.Learn(sample(t, voyage, "@0-200")), sample(t, voyage, "@6900-")
-	if found := evidencetest.Run(j1939.Kind, bus, survey); len(found.Of(evidence.Convicted))+len(found.Of(evidence.Raised)) > 0 {
-		t.Errorf("%+v", found.Findings[0])
+	result := rig.Check(bus, survey)
+	if slices.Contains(result.Accusers, j1939.Kind.Name) {
+		t.Errorf("%q", result.Alerts)
 	}
 	isAnswer := func(f can.Frame) bool { return f.ID>>8 == productInformation }
-	if !slices.ContainsFunc(survey, isAnswer) || slices.ContainsFunc(rig.Check(bus, survey).Suspects, isAnswer) {
+	if !slices.ContainsFunc(survey, isAnswer) || slices.ContainsFunc(result.Suspects, isAnswer) {
 		t.Error("product information is missing, or suspected")
 	}
 }

@@ -51,6 +51,7 @@ func (v Vehicle) Drive(others ...[]can.Frame) []can.Frame {
 // Result is what the analyzers made of some traffic.
 type Result struct {
 	Alerts    []string // the class and words of the first finding of each kind that convicts or raises
+	Accusers  []string // the evidence of each of those
 	Notices   []string
 	Convicted int
 	Suspects  []can.Frame // left to the classifier
@@ -75,6 +76,7 @@ func Check(bus *profile.Bus, frames []can.Frame) (r Result) {
 				r.Notices = append(r.Notices, text)
 			} else {
 				r.Alerts = append(r.Alerts, fmt.Sprintf("%v: %s", report.Class, text))
+				r.Accusers = append(r.Accusers, builtin.Kinds[report.Analyzer].Name)
 			}
 		}
 		if convicted {
@@ -109,6 +111,18 @@ func (r Result) Lacks(tb testing.TB, phrase string) {
 	tb.Helper()
 	if all := strings.Join(r.Alerts, "\n"); strings.Contains(all, phrase) {
 		tb.Errorf("want no %q, got:\n%s", phrase, all)
+	}
+}
+
+// OpenAMillionSessions sends a frame that opens one from every address to every other, and fails a test if that allocates.
+func OpenAMillionSessions(tb testing.TB, bus *profile.Bus, opening string, gap time.Duration) {
+	tb.Helper()
+	panel, frame := evidence.NewPanel(bus, builtin.Kinds, false), wiretest.Frames("%s", opening)[0]
+	if allocations := testing.AllocsPerRun(1_000_000, func() {
+		frame.ID, frame.Time = frame.ID&^0xFFFF|(frame.ID+1)&0xFFFF, frame.Time+int64(gap)
+		panel.Observe(&frame)
+	}); allocations > 0 {
+		tb.Errorf("%v allocations", allocations)
 	}
 }
 

@@ -7,6 +7,8 @@ import (
 	"math/rand/v2"
 	"strconv"
 	"testing"
+
+	"github.com/canward/canward/internal/kernel/kerneltest"
 )
 
 func TestWordTricksAgreeWithTheStandardLibrary(t *testing.T) {
@@ -65,4 +67,23 @@ func TestAppendAgreesWithFmt(t *testing.T) {
 	if got := string(AppendSeconds(nil, -1999999500, 6)); got != "-2.000000" {
 		t.Errorf("rounded to %s", got)
 	}
+}
+
+func TestHexPayloadStopsAtAnyOtherCharacter(t *testing.T) {
+	kerneltest.EachLevel(t, func(t *testing.T) {
+		const digits, at = "0123456789abcdefABCDEF", Reach - 9
+		for place := range 17 {
+			for stop := range 256 {
+				var w Window
+				copy(w[at:], digits[stop%7:][:16])
+				w[at+place] = byte(stop)
+				text := w[at:][:16]
+				count := len(text) - len(bytes.TrimLeft(text, digits))
+				want, _ := hex.DecodeString(string(text[:count&^1]))
+				if data, n := w.HexPayload(at); int(n) != count || data != Word(want) {
+					t.Fatalf("%q gave %016X and %d digits", text, data, n)
+				}
+			}
+		}
+	})
 }

@@ -3,11 +3,14 @@ package lex
 import (
 	"encoding/binary"
 	"math/bits"
+
+	"github.com/canward/canward/internal/kernel"
+	"github.com/canward/canward/internal/kernel/byteops"
 )
 
 // Window is a line and whatever follows it. Its fixed size spares the bounds
 // checks: places wrap at Reach, so a parser must give up on a line before that.
-type Window [Reach + 8]byte
+type Window [Reach + 16]byte
 
 // Reach is how far into a Window a word may start.
 const Reach = 256
@@ -53,6 +56,10 @@ func (w *Window) Time(at uint, unit Unit) (nanoseconds int64, size uint) {
 
 // HexPayload reads up to 16 hex digits as bytes, the first in the lowest, and returns how many digits there were.
 func (w *Window) HexPayload(at uint) (data uint64, digits uint) {
+	if kernel.Active != kernel.Plain {
+		data, digits = byteops.Hex((*[16]byte)(w[at%Reach:]))
+		return data & Mask(int(digits>>1)), digits
+	}
 	first, second := w.Word(at), w.Word(at+8)
 	n := CountHex(first)
 	n += CountHex(second) & -(n >> 3)

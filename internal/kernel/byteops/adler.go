@@ -1,5 +1,5 @@
-// Package byteops has the two passes over unpacked data that would otherwise
-// take as long as unpacking it: the checksum, and undoing a transposition.
+// Package byteops has the passes over a capture's bytes that would otherwise take
+// much of the time to read it: a checksum, undoing a transposition, and reading hex digits.
 package byteops
 
 import "hash/adler32"

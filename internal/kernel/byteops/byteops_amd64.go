@@ -9,3 +9,6 @@ func sumsAVX2(data *byte, vectors int) (sum uint32, weighted uint32)
 
 //go:noescape
 func transposeAVX2(dst *byte, dstStride int, src *byte, srcStride int, tiles int)
+
+//go:noescape
+func hexAVX2(text *[16]byte) (data uint64, digits uint)

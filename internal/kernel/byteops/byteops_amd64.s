@@ -190,3 +190,56 @@ tile:
 	JNZ          tile
 	VZEROUPPER
 	RET
+
+DATA zero<>+0(SB)/8, $0x3030303030303030
+DATA zero<>+8(SB)/8, $0x3030303030303030
+GLOBL zero<>(SB), RODATA|NOPTR, $16
+
+DATA nine<>+0(SB)/8, $0x0909090909090909
+DATA nine<>+8(SB)/8, $0x0909090909090909
+GLOBL nine<>(SB), RODATA|NOPTR, $16
+
+DATA small<>+0(SB)/8, $0x2020202020202020
+DATA small<>+8(SB)/8, $0x2020202020202020
+GLOBL small<>(SB), RODATA|NOPTR, $16
+
+DATA a<>+0(SB)/8, $0x6161616161616161
+DATA a<>+8(SB)/8, $0x6161616161616161
+GLOBL a<>(SB), RODATA|NOPTR, $16
+
+DATA five<>+0(SB)/8, $0x0505050505050505
+DATA five<>+8(SB)/8, $0x0505050505050505
+GLOBL five<>(SB), RODATA|NOPTR, $16
+
+DATA ten<>+0(SB)/8, $0x0a0a0a0a0a0a0a0a
+DATA ten<>+8(SB)/8, $0x0a0a0a0a0a0a0a0a
+GLOBL ten<>(SB), RODATA|NOPTR, $16
+
+DATA places<>+0(SB)/8, $0x0110011001100110
+DATA places<>+8(SB)/8, $0x0110011001100110
+GLOBL places<>(SB), RODATA|NOPTR, $16
+
+// func hexAVX2(text *[16]byte) (data uint64, digits uint)
+// Requires: AVX
+TEXT ·hexAVX2(SB), NOSPLIT, $0-24
+	MOVQ       text+0(FP), AX
+	VMOVDQU    (AX), X1
+	VPSUBB     zero<>+0(SB), X1, X0
+	VPOR       small<>+0(SB), X1, X1
+	VPSUBB     a<>+0(SB), X1, X1
+	VPMINUB    nine<>+0(SB), X0, X2
+	VPCMPEQB   X2, X0, X2
+	VPMINUB    five<>+0(SB), X1, X3
+	VPCMPEQB   X3, X1, X3
+	VPOR       X3, X2, X2
+	VPMOVMSKB  X2, AX
+	NOTL       AX
+	BSFL       AX, AX
+	MOVQ       AX, digits+16(FP)
+	VPADDB     ten<>+0(SB), X1, X1
+	VPMINUB    X1, X0, X0
+	VPMADDUBSW places<>+0(SB), X0, X0
+	VPACKUSWB  X0, X0, X0
+	VMOVQ      X0, AX
+	MOVQ       AX, data+8(FP)
+	RET

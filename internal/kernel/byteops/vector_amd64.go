@@ -33,3 +33,7 @@ func transposeVector(dst []byte, dstStride int, src []byte, srcStride, rows int)
 	transposeAVX2(&dst[0], dstStride, &src[0], srcStride, rows/tileRows)
 	return true
 }
+
+// Hex reads 16 characters as 8 bytes, the first in the lowest, and counts the hex digits
+// that they start with. The bytes past those mean nothing. It is only for kernel.AVX2 and above.
+func Hex(text *[16]byte) (data uint64, digits uint) { return hexAVX2(text) }

@@ -13,6 +13,7 @@ func main() {
 	ConstraintExpr("!noasm")
 	sums()
 	transpose()
+	hex()
 	Generate()
 }
 
@@ -102,5 +103,45 @@ func transpose() {
 	DECQ(tiles)
 	JNZ(LabelRef("tile"))
 	VZEROUPPER()
+	RET()
+}
+
+// hex reads 16 characters as 8 bytes, and counts the hex digits that they start with.
+func hex() {
+	repeated := func(name string, pair uint16) Mem {
+		constant := GLOBL(name, RODATA|NOPTR)
+		DATA(0, U64(uint64(pair)*0x0001000100010001))
+		DATA(8, U64(uint64(pair)*0x0001000100010001))
+		return constant
+	}
+	each := func(name string, value byte) Mem { return repeated(name, uint16(value)*0x0101) }
+	zero, nine, small, a, five, ten := each("zero", '0'), each("nine", 9), each("small", 'a'-'A'), each("a", 'a'), each("five", 5), each("ten", 10)
+	places := repeated("places", 1<<8|16)
+
+	TEXT("hexAVX2", NOSPLIT, "func(text *[16]byte) (data uint64, digits uint)")
+	Pragma("noescape")
+	digit, letter, valid, isLetter := XMM(), XMM(), XMM(), XMM()
+	VMOVDQU(Mem{Base: Load(Param("text"), GP64())}, letter)
+	VPSUBB(zero, letter, digit)
+	VPOR(small, letter, letter)
+	VPSUBB(a, letter, letter)
+	VPMINUB(nine, digit, valid)
+	VPCMPEQB(valid, digit, valid)
+	VPMINUB(five, letter, isLetter)
+	VPCMPEQB(isLetter, letter, isLetter)
+	VPOR(isLetter, valid, valid)
+	digits := GP64()
+	VPMOVMSKB(valid, digits.As32())
+	NOTL(digits.As32())
+	BSFL(digits.As32(), digits.As32())
+	Store(digits, Return("digits"))
+
+	VPADDB(ten, letter, letter)
+	VPMINUB(letter, digit, digit)
+	VPMADDUBSW(places, digit, digit)
+	VPACKUSWB(digit, digit, digit)
+	data := GP64()
+	VMOVQ(digit, data)
+	Store(data, Return("data"))
 	RET()
 }

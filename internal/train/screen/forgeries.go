@@ -92,17 +92,25 @@ func convictions(panel *evidence.Panel, p part) (suspects []Suspect) {
 		if count > 0 && !near(frame.Time, p.frames[open.To-1].Time, joining) {
 			end()
 		}
-		if count++; count == 1 {
-			report := &panel.Reports[at]
+		report := &panel.Reports[at]
+		if count == 0 {
 			open = Suspect{From: i, Reason: reasonFor(panel, report, frame)}
 			for open.From > 0 && near(p.frames[open.From-1].Time, frame.Time, report.Since+lead) {
 				open.From--
 			}
 		}
-		open.To = i + 1
+		open.To, count = i+1, count+weight(report, frame)
 	}
 	end()
 	return suspects
+}
+
+// weight lets a silence count in full once it is confirmed, before its ID is back: one would teach that the ID may stop at any time.
+func weight(report *evidence.Report, frame *can.Frame) int {
+	if report.Class == can.Suppression && report.Key.Priority() != frame.Key().Priority() {
+		return leastConvicted
+	}
+	return 1
 }
 
 // grave asks more than an alert does. A stretch that is wrongly left out comes back as false alerts for ever.

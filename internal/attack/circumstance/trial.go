@@ -68,7 +68,7 @@ type Outcome struct {
 
 func (t *trial) check(m *model.Model) (o Outcome, err error) {
 	if t.twoBuses {
-		m = withTwinBus(m)
+		m = WithTwinBus(m)
 	}
 	d, err := detect.New(m, detect.Options{
 		OnAlert: func(a detect.Alert) {
@@ -96,7 +96,8 @@ func (t *trial) check(m *model.Model) (o Outcome, err error) {
 	return o, nil
 }
 
-func withTwinBus(m *model.Model) *model.Model {
+// WithTwinBus returns a model with a second bus, named twin, that is just like its first.
+func WithTwinBus(m *model.Model) *model.Model {
 	both, twin := *m, *m.Profile.Buses[0]
 	twin.Name = "twin"
 	both.Profile = &profile.Profile{Buses: []*profile.Bus{m.Profile.Buses[0], &twin}}

@@ -23,6 +23,7 @@ const (
 // checker is the detector in use, and perhaps one on trial to replace it.
 type checker struct {
 	sensitivity float64
+	allBuses    bool
 	buses       []string
 	announce    func(detect.Alert)
 	tellNews    func(detect.Notice)
@@ -52,10 +53,10 @@ type contender struct {
 	last  int64
 }
 
-func newChecker(m *model.Model, rules *rule.Set, sensitivity float64, announce func(detect.Alert), tellNews func(detect.Notice), notice func(string)) (*checker, error) {
-	c := &checker{sensitivity: sensitivity, announce: announce, tellNews: tellNews, notice: notice, open: map[int]detect.Alert{}}
+func newChecker(m *model.Model, options Options, announce func(detect.Alert), tellNews func(detect.Notice), notice func(string)) (*checker, error) {
+	c := &checker{sensitivity: options.Sensitivity, allBuses: options.AllBuses, announce: announce, tellNews: tellNews, notice: notice, open: map[int]detect.Alert{}}
 	var err error
-	c.current, err = c.start(m, rules, "the model")
+	c.current, err = c.start(m, options.Rules, "the model")
 	return c, err
 }
 
@@ -63,7 +64,7 @@ func (c *checker) start(m *model.Model, rules *rule.Set, name string) (*contende
 	d := &contender{model: m, rules: rules, name: name}
 	var err error
 	d.Detector, err = detect.New(m, detect.Options{
-		Sensitivity: c.sensitivity, Rules: rules, SomeBuses: true,
+		Sensitivity: c.sensitivity, Rules: rules, SomeBuses: !c.allBuses,
 		OnAlert: func(a detect.Alert) { d.heard = append(d.heard, a) },
 		OnNotice: func(n detect.Notice) {
 			if c.current != d {

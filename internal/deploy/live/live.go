@@ -36,6 +36,8 @@ const (
 type Options struct {
 	Sensitivity float64
 	Rules       *rule.Set
+	// AllBuses says that nobody chose the buses, so that one of the model's without frames is unchecked.
+	AllBuses bool
 	// Forward names the far side of a gateway. It follows the one watched bus in the Link.
 	Forward string
 	// Drop keeps flagged frames from the far side.
@@ -94,7 +96,7 @@ type reload struct {
 func New(m *model.Model, options Options) (*Watcher, error) {
 	w := &Watcher{options: options, reloads: make(chan reload, 1)}
 	var err error
-	if w.checker, err = newChecker(m, options.Rules, options.Sensitivity, w.announce, w.tellNews, w.Notice); err != nil {
+	if w.checker, err = newChecker(m, options, w.announce, w.tellNews, w.Notice); err != nil {
 		return nil, err
 	}
 	w.alerts = newOutbox(waitingAlerts, func(alert *detect.Alert) { options.OnAlert(*alert) })

@@ -117,7 +117,7 @@ func (w *Watcher) postRuleCounts() {
 func (b *board) postAccount(account detect.Account, missed int64) {
 	b.mutex.Lock()
 	defer b.mutex.Unlock()
-	account.Frames = b.status.Total().Frames
+	account.Frames = b.status.Total().Frames - account.ErrorFrames
 	account.Checked = max(account.Frames-missed, 0)
 	b.status.Account = &account
 }

@@ -22,7 +22,8 @@ type Account struct {
 	Unchecked []Stretch
 	Stretches int
 
-	present int // regular IDs of the buses that had frames
+	present  int  // regular IDs of the buses that had frames
+	attacked bool // there was an alert
 }
 
 // Stretch is a time in which a bus was not checked.
@@ -42,6 +43,7 @@ func (s Stretch) Err() error {
 func (d *Detector) Account() Account {
 	a := Account{Frames: d.Frames - d.ErrorFrames, ErrorFrames: d.ErrorFrames, Notices: int(d.Notices), Stretches: int(d.StretchCount)}
 	a.Checked, a.Known = a.Frames-d.RefusedFrames, a.Frames
+	a.attacked = d.Alerts > 0
 	for i := range d.Stretches[:min(d.StretchCount, keptStretches)] {
 		a.Unchecked = append(a.Unchecked, d.stretch(&d.Stretches[i]))
 	}
@@ -81,10 +83,12 @@ func (a Account) Err() error {
 		return a.Unchecked[0].Err()
 	case a.Frames == 0 && a.ErrorFrames > 0:
 		return fmt.Errorf("the vehicle was %w: %w", ErrUnchecked, errors.New("there are only error frames; is the logger's bit rate right?"))
+	case a.Frames > 0 && a.Known == 0 && a.attacked:
+		return fmt.Errorf("the vehicle was %w: none of the model's IDs is in the traffic; did the attack crowd them out?", ErrUnchecked)
 	case a.Frames > 0 && a.Known == 0:
 		return fmt.Errorf("the vehicle was %w: %w: it has none of the model's IDs", ErrUnchecked, ErrOtherVehicle)
 	case a.Frames > 0 && a.Heard*leastHeardShare < a.present:
-		return fmt.Errorf("most of the vehicle was %w: only %d of the model's %d regular IDs are in the traffic; was it filtered?", ErrUnchecked, a.Heard, a.present)
+		return fmt.Errorf("most of the vehicle was %w: the traffic has %d of the model's %d regular IDs; was it filtered?", ErrUnchecked, a.Heard, a.present)
 	}
 	return nil
 }

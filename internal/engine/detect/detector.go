@@ -183,11 +183,16 @@ func (d *Detector) Finish() error {
 	for _, w := range d.watches {
 		if w.Epoch > 0 {
 			d.takeLastWords(w)
+		}
+		if w.Epoch > 0 && !w.Stretch.Gone { // a last look would pass for the bus's return
 			d.takeOutcome(w, w.look(true), w.Stamp)
 		}
 		for i := range w.tallies {
 			d.close(w, &w.tallies[i])
 		}
+	}
+	// Only now, since one bus's last look lengthens the absence of the others.
+	for _, w := range d.watches {
 		d.endStretch(w)
 		d.sayNews(w, true)
 	}

@@ -99,6 +99,7 @@ func (c *watchCommand) run(ctx context.Context, names []string) error {
 	hangups := make(chan os.Signal, 1)
 	takeHangups(hangups)
 	defer signal.Stop(hangups)
+	c.options.AllBuses = names[0] == "-" && !c.detector.options(c.input).SomeBuses
 	if err := c.start(); err != nil {
 		return err
 	}

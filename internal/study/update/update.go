@@ -50,31 +50,34 @@ type Result struct {
 
 // Run returns an updated model, and writes nothing. The result is never nil.
 func Run(ctx context.Context, old *model.Model, sources []train.Source, options Options) (*Result, error) {
-	var store tape.Tape
-	defer store.Close()
 	result := new(Result)
-	recordings, err := recordAll(ctx, &store, sources)
-	if err != nil {
-		return result, err
-	}
-	return result, result.learn(ctx, old, recordings, options)
+	return result, withRecordings(ctx, sources, func(recordings []recording) error {
+		return result.learn(ctx, old, recordings, options)
+	})
 }
 
 // File updates a model's file, as modelfile.Revise does. It reads the
 // sources before it waits for its turn, so a slow one holds up no other update.
 func File(ctx context.Context, path string, sources []train.Source, options Options) (*Result, error) {
+	result := new(Result)
+	return result, withRecordings(ctx, sources, func(recordings []recording) (err error) {
+		result.Kept, err = modelfile.Revise(ctx, path, func(old *model.Model) (*model.Model, error) {
+			err := result.learn(ctx, old, recordings, options)
+			return result.Model, err
+		})
+		return err
+	})
+}
+
+// withRecordings keeps the sources' frames for as long as a function needs them.
+func withRecordings(ctx context.Context, sources []train.Source, use func([]recording) error) error {
 	var store tape.Tape
 	defer store.Close()
-	result := new(Result)
 	recordings, err := recordAll(ctx, &store, sources)
 	if err != nil {
-		return result, err
+		return err
 	}
-	result.Kept, err = modelfile.Revise(ctx, path, func(old *model.Model) (*model.Model, error) {
-		err := result.learn(ctx, old, recordings, options)
-		return result.Model, err
-	})
-	return result, err
+	return use(recordings)
 }
 
 func (r *Result) learn(ctx context.Context, old *model.Model, recordings []recording, options Options) (err error) {

@@ -58,7 +58,7 @@ func (v *victim) onPage(frames []*can.Frame) []*can.Frame {
 }
 
 func (v *victim) parts(bus *profile.Bus) []profile.Part {
-	return bus.PartsOf(v.Message)[v.page*v.Words():][:v.Words()]
+	return bus.PartsOn(v.Message, v.page)
 }
 
 // mean averages a measure of each forged frame and the genuine one before it.

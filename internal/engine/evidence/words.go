@@ -83,11 +83,11 @@ func (n Names) decides(field payload.Field, signal *dbc.Signal, frame *can.Frame
 	if others == 0 || m == nil {
 		return others == 0
 	}
-	parts := m.Page(m.Multiplexer.Page(&frame.Data))
-	if int32(field.Word) >= parts.To-parts.From {
+	parts := n.Bus.PartsOn(m, m.Multiplexer.Page(&frame.Data))
+	if int(field.Word) >= len(parts) {
 		return false
 	}
-	part := &n.Bus.Parts[parts.From+int32(field.Word)]
+	part := &parts[field.Word]
 	return others&(part.Changed|(payload.Word(&frame.Data, field.Word)^part.Sample)) == 0
 }
 

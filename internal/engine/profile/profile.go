@@ -201,6 +201,12 @@ func (b *Bus) Find(key can.Key) *Message {
 // PartsOf returns a message's parts.
 func (b *Bus) PartsOf(m *Message) []Part { return b.Parts[m.Parts.From:m.Parts.To] }
 
+// PartsOn returns the parts of one of a message's pages, by word. The page -1 has none.
+func (b *Bus) PartsOn(m *Message, page int) []Part {
+	parts := m.Page(page)
+	return b.Parts[parts.From:parts.To]
+}
+
 // SignalsOf returns the signals on all of a message's pages.
 func (b *Bus) SignalsOf(m *Message) []Signal {
 	signals := b.SignalsIn(m.Parts)

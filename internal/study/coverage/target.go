@@ -88,7 +88,7 @@ func (l *lister) page(page int) (sample can.Frame, changed payload.Data) {
 	if m.Len > can.MaxClassicLen {
 		sample.Flags |= can.FD
 	}
-	for word, part := range l.bus.PartsOf(m)[page*m.Words():][:m.Words()] {
+	for word, part := range l.bus.PartsOn(m, page) {
 		payload.SetWord(&sample.Data, uint8(word), part.Sample)
 		payload.SetWord(&changed, uint8(word), part.Changed)
 	}
@@ -149,7 +149,7 @@ func (l *lister) unlearned(named *dbc.Signal) *Target {
 }
 
 func (l *lister) ruled(mask *payload.Data) bool {
-	for word, part := range l.bus.PartsOf(l.message)[:l.message.Words()] {
+	for word, part := range l.bus.PartsOn(l.message, 0) {
 		if payload.Word(mask, uint8(word))&part.Ruled != 0 {
 			return true
 		}

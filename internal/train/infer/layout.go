@@ -45,8 +45,8 @@ func (d *draft) ruled() (ruled payload.Mask) {
 func (d *draft) showsMore(series payload.Series, busyBefore int) bool {
 	busy, ruled := 0, d.ruled()
 	for index := range d.parts {
-		word := uint8(index % d.Words())
-		busy += bits.OnesCount64(d.Multiplexer.Select(series, index/d.Words()).Busy(word) &^ ruled[word])
+		page, word := d.PageOf(d.Parts.From + int32(index))
+		busy += bits.OnesCount64(d.Multiplexer.Select(series, page).Busy(word) &^ ruled[word])
 	}
 	return busy > busyBefore+2
 }
@@ -60,7 +60,8 @@ func (d *draft) learnParts(series payload.Series, hint Hint, findSignals bool) {
 	}
 	whole := seriesOf(d.history.frames, &d.Message)
 	for index := range d.parts {
-		part, page, word := &d.parts[index], index/d.Words(), uint8(index%d.Words())
+		part := &d.parts[index]
+		page, word := d.PageOf(d.Parts.From + int32(index))
 		sampled, all := d.Multiplexer.Select(series, page), d.Multiplexer.Select(whole, page)
 		values := wordsOf(all, word)
 		if isNew && len(values) > 0 {

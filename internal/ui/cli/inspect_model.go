@@ -90,16 +90,17 @@ func newModelMessageRecord(bus *profile.Bus, m *profile.Message, database *dbc.D
 		fields = append(fields, fieldRecord{"multiplexer", m.Multiplexer.String(), fmt.Sprintf("%d pages", m.Multiplexer.Pages())})
 	}
 	for i, part := range bus.PartsOf(m) {
+		number, word := m.PageOf(m.Parts.From + int32(i))
 		page := ""
 		if m.Multiplexer != nil {
-			page = fmt.Sprintf("page %02X: ", m.Multiplexer.Values[i/m.Words()])
+			page = fmt.Sprintf("page %02X: ", m.Multiplexer.Values[number])
 		}
 		for index := part.Signals.From; index < part.Signals.To; index++ {
 			signal := &bus.Signals[index]
 			fields = append(fields, fieldRecord{"signal", page + signal.String(), describeSignal(evidence.Names{Bus: bus, Database: database}, signal)})
 		}
 		if flags := bus.Flags(&part); flags != 0 {
-			first := 8 * (i % m.Words())
+			first := 8 * int(word)
 			mask := binary.LittleEndian.AppendUint64(nil, flags)[:min(8, max(int(m.Len)-first, 1))]
 			fields = append(fields, fieldRecord{Kind: "flags", Place: fmt.Sprintf("%sbytes %d-%d mask %X", page, first, first+len(mask)-1, mask)})
 		}

@@ -73,9 +73,11 @@ func Of(key can.Key, bus *profile.Bus, database *dbc.Database) *Message {
 }
 
 func (m *Message) addLearned() {
-	for at, part := range m.Bus.PartsOf(m.Profile) {
-		for index := part.Signals.From; index < part.Signals.To; index++ {
-			m.Gauges = append(m.Gauges, m.signal(index, at/m.Profile.Words(), part.Sample))
+	for page := range m.Profile.Multiplexer.Pages() {
+		for _, part := range m.Bus.PartsOn(m.Profile, page) {
+			for index := part.Signals.From; index < part.Signals.To; index++ {
+				m.Gauges = append(m.Gauges, m.signal(index, page, part.Sample))
+			}
 		}
 	}
 	for i := range m.Profile.Counters {

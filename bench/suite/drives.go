@@ -21,6 +21,8 @@ func (b *bench) driveRows() (drives []drive) {
 	return drives
 }
 
+var quietColumns = []string{"Vehicle", "Group", "Hours", "False alerts", "False alarms", "Notices", "Logs with status 1", "Least share checked"}
+
 // quiet sums up attack-free captures.
 type quiet struct {
 	time                            time.Duration
@@ -45,7 +47,7 @@ func (q *quiet) line(vehicle, group string) {
 
 // drives checks hours of real, attack-free traffic.
 func (b *bench) drives() {
-	header("Vehicle", "Group", "Hours", "False alerts", "False alarms", "Notices", "Logs with status 1", "Least share checked")
+	header(quietColumns...)
 	groups := map[string]*quiet{"long": {}, "short": {}, "changed": {}}
 	for _, d := range b.driveRows() {
 		m, own := b.learn(d.learn), quiet{}

@@ -64,10 +64,12 @@ const forgeryLead, forgeryEvery = 5 * time.Second, 17 * time.Second
 // catch counts forgeries.
 type catch struct {
 	tried, caught int
+	atEnd         int // of those, by the leap back that ended them
 	delays        []time.Duration
 }
 
 func (c *catch) add(other catch) {
+	c.atEnd += other.atEnd
 	c.tried, c.caught, c.delays = c.tried+other.tried, c.caught+other.caught, append(c.delays, other.delays...)
 }
 
@@ -104,6 +106,11 @@ func (b *bench) forged() {
 		}
 	}
 	line(cells...)
+	cells = []any{"only as they ended", ""}
+	for _, c := range totals {
+		cells = append(cells, c.atEnd)
+	}
+	line(cells...)
 	fmt.Printf("\nMedian time to detect the first three kinds: %v.\n", score.Median(leaps.delays).Round(time.Millisecond))
 }
 
@@ -136,7 +143,7 @@ func (b *bench) forgeAll(m *model.Model, recording *capture.Recording, forgery f
 	all := recording.Frames
 	last := all[len(all)-1].Time
 	for forgery.From = all[0].Time + int64(forgeryLead); forgery.From+int64(forge.Duration) <= last; forgery.From += int64(forgeryEvery) {
-		frames := slices.Clone(between(all, forgery.From-int64(forgeryLead), forgery.From+int64(forge.Duration)))
+		frames := slices.Clone(between(all, forgery.From-int64(forgeryLead), forgery.From+int64(forge.Duration+time.Second)))
 		elsewhere := all[0].Time + (forgery.From-all[0].Time+(last-all[0].Time)/2)%(last-all[0].Time-int64(forge.Duration))
 		forgery.Recorded = between(all, elsewhere, last)
 		result := forgery.Apply(frames)
@@ -144,9 +151,15 @@ func (b *bench) forgeAll(m *model.Model, recording *capture.Recording, forgery f
 			continue
 		}
 		c.tried++
-		alerts := trialOf(&capture.Recording{Frames: frames, Buses: recording.Buses}).check(m, 0).alerts
-		if at := slices.IndexFunc(alerts, func(a detect.Alert) bool { return a.End >= result.Start && slices.Contains(a.IDs, forgery.Signal.Key) }); at >= 0 {
-			c.caught, c.delays = c.caught+1, append(c.delays, time.Duration(alerts[at].Start-result.Start))
+		o := trialOf(&capture.Recording{Frames: frames, Buses: recording.Buses}).check(m, 0)
+		if slices.ContainsFunc(o.alerts, func(a detect.Alert) bool {
+			return a.End >= result.Start && a.Start <= result.End && slices.Contains(a.IDs, forgery.Signal.Key)
+		}) {
+			delay := o.Episodes[0].TimeToDetect
+			if !o.Episodes[0].Caught {
+				c.atEnd, delay = c.atEnd+1, forge.Duration
+			}
+			c.caught, c.delays = c.caught+1, append(c.delays, delay)
 		} else if b.verbose {
 			log.Printf("  missed %s of %v at %s", forgery.Kind, forgery.Signal.Key, detect.Seconds(forgery.From-all[0].Time))
 		}

@@ -32,7 +32,7 @@ func main() {
 	flag.Parse()
 	parts := map[string]func(){
 		"suite": b.suite, "floor": b.floor, "crossed": b.crossed, "injected": b.injected, "life": b.life, "dbc": b.databases, "circumstances": b.circumstances,
-		"drives": b.drives, "spliced": b.spliced, "forged": b.forged, "masquerades": b.masquerades, "learners": b.learners, "sensitivity": b.sensitivity,
+		"drives": b.drives, "hurried": b.hurried, "spliced": b.spliced, "forged": b.forged, "masquerades": b.masquerades, "learners": b.learners, "sensitivity": b.sensitivity,
 	}
 	names := flag.Args()
 	if len(names) == 0 {

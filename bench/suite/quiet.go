@@ -66,10 +66,15 @@ func baseNames(paths string) string {
 func (b *bench) life() {
 	header("Simulated vehicle", "Frames", "Alerts", "False alarms")
 	for _, options := range []simulate.Options{{}, {Vehicle: 1}, {Vehicle: 2, Truck: true}, {Vehicle: 3, BatchEvery: 20 * time.Millisecond}} {
+		if !strings.Contains(fmt.Sprint(options.Vehicle), b.only) {
+			continue
+		}
 		options.Life, options.Duration = true, 10*time.Minute
 		m := must(train.Run(context.Background(), []train.Source{train.FromFrames("life", simulate.Frames(options))}, b.options))
 		options.Trip, options.Duration = 1, 10*time.Hour
-		result := trial{batches: simulate.Batches(options)}.run(m, 0)
+		o := trial{batches: simulate.Batches(options)}.check(m, 0)
+		b.tell("life", o)
+		result := o.Result
 		name := fmt.Sprint("car ", options.Vehicle)
 		if options.Truck {
 			name = "J1939 truck"

@@ -34,6 +34,7 @@ type event struct {
 	weighed   bool      // it has a row
 	certain   bool
 	insisted  bool
+	guessed   bool
 	inTurn    bool // it came in its stream's turn
 	looked    bool // it has an outcome of recognition
 	ruled     bool // a rule is about it
@@ -75,7 +76,7 @@ func (d *Detector) observe(frames []can.Frame) (int, error) {
 }
 
 func (d *Detector) note(w *watch, frame int, row []float32, look, ruled bool) {
-	e := event{frame: frame, watch: w, from: len(d.reports), certain: w.Certain, insisted: w.Insisted && d.model.Features.Set == feature.Deviation, inTurn: w.Role&track.Genuine != 0, looked: look, ruled: ruled, epoch: w.Epoch}
+	e := event{frame: frame, watch: w, from: len(d.reports), certain: w.Certain, insisted: w.Insisted && d.model.Features.Set == feature.Deviation, guessed: w.Guessed && d.model.Features.Set == feature.Deviation, inTurn: w.Role&track.Genuine != 0, looked: look, ruled: ruled, epoch: w.Epoch}
 	for i := range w.Reports {
 		if report := &w.Reports[i]; d.heeds(report) {
 			if d.reports = append(d.reports, *report); report.Effect == evidence.Convicted && e.convicted == can.Normal {
@@ -140,10 +141,7 @@ func (d *Detector) judge(frames []can.Frame, verdicts []Verdict) {
 				outcomes = outcomes[1:]
 			}
 			if e.weighed {
-				verdicts[i].Class, verdicts[i].Score = d.model.Judge(probabilities[:classes], d.thresholdFor(e, frame, now))
-				if probabilities = probabilities[classes:]; e.insisted {
-					verdicts[i].Score = 1
-				}
+				verdicts[i], probabilities = d.weigh(e, frame, probabilities[:classes], now), probabilities[classes:]
 			}
 			if w.Standing != recognise.Refused {
 				d.take(e, frame, &verdicts[i], now)

@@ -90,6 +90,7 @@ type watch struct {
 	index      int
 	name       string // as the capture calls it
 	standing
+	doubt
 	rules   *rule.Bus // nil without any
 	tallies []tally   // see tallyFor and addRules
 	census  census    // of the first tally

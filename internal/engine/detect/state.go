@@ -16,7 +16,7 @@ var ErrState = errors.New("the detector's saved state does not fit")
 func (d *Detector) state() []any {
 	state := []any{&d.progress}
 	for _, w := range d.watches {
-		state = slices.Concat(state, w.State(), w.recogniser.State(), []any{&w.standing, w.tallies, &w.census, &w.news})
+		state = slices.Concat(state, w.State(), w.recogniser.State(), []any{&w.standing, &w.doubt, w.tallies, &w.census, &w.news})
 		if w.rules != nil {
 			state = append(state, w.rules.State()...)
 		}

@@ -27,6 +27,7 @@ type tally struct {
 	Number     int64 // zero until it has been reported
 	Start, End int64
 	Sure       int64 // when a frame last scored enough to open an alert
+	Judged     int64 // when the classifier last flagged one by itself
 	Frames     int64
 	Score      float32
 	Classes    [can.ClassCount]int64
@@ -69,7 +70,9 @@ func (d *Detector) take(e *event, frame *can.Frame, verdict *Verdict, now int64)
 	if verdict.Class != can.Normal {
 		t := w.tallyFor(verdict.Class, !e.weighed)
 		d.extend(w, t, *verdict, e.inTurn && e.weighed, now)
-		t.Convicted = t.Convicted || e.certain || !e.weighed
+		if t.Convicted = t.Convicted || e.certain || !e.weighed; e.weighed && !e.insisted {
+			t.Judged = now
+		}
 		w.blame(t, frame, e.heard, reports, now)
 		d.announce(w, t)
 	} else if broken {
@@ -126,7 +129,7 @@ func (d *Detector) raise(w *watch, report *evidence.Report, subject *can.Frame) 
 
 func (d *Detector) extend(w *watch, t *tally, verdict Verdict, inTurn bool, now int64) {
 	if d.settledFrom = max(d.settledFrom, now-restartStep); !t.Active {
-		*t = tally{Active: true, Start: now, End: now}
+		*t = tally{Active: true, Start: now, End: now, Judged: now - ongoingTime}
 		d.Open, d.settledUntil = d.Open+1, math.MinInt64
 		if t == w.injections() {
 			clear(w.census[:])
@@ -144,7 +147,10 @@ func (w *watch) blame(t *tally, frame *can.Frame, heard uint32, reports []eviden
 		all = &w.census
 	}
 	for i := range reports {
-		if reports[i].Effect == evidence.Convicted && reports[i].Topic != 0 {
+		if reports[i].Effect != evidence.Convicted {
+			continue
+		}
+		if t.Start = min(t.Start, now-int64(reports[i].Since)); reports[i].Topic != 0 {
 			t.Remarks.add(frame, &reports[i])
 		}
 	}

@@ -75,6 +75,12 @@ func (b *Bus) Insist() {
 	b.panel.Certain, b.panel.Insisted = true, true
 }
 
+// Guess is Insist, but only while the classifier blames no frame of the attack by itself.
+func (b *Bus) Guess() {
+	b.Suspect()
+	b.panel.Certain, b.panel.Guessed = true, true
+}
+
 // Cite offers a finding as a reason, should the frame in hand be flagged.
 func (b *Bus) Cite(finding Finding) { b.report(Report{Finding: finding, Effect: Cited}) }
 

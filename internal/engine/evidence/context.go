@@ -5,6 +5,7 @@ import (
 
 	"github.com/canward/canward/can"
 	"github.com/canward/canward/internal/engine/track"
+	"github.com/canward/canward/internal/wire/payload"
 )
 
 // contextColumns lead every row, whichever analyzer suspected the frame.
@@ -33,6 +34,13 @@ func blank(frame *can.Frame) bool {
 		}
 	}
 	return true
+}
+
+// Random reports whether a payload looks like noise, and differs in every byte from the first words of two others. No message's do for long.
+func Random(frame *can.Frame, one, other uint64) bool {
+	length, value := min(int(frame.Len), 8), payload.Word(&frame.Data, 0)
+	differs := payload.WholeBytes(value^one) & payload.WholeBytes(value^other)
+	return length >= 4 && bits.OnesCount64(differs) == 8*length && bits.OnesCount64(value^one) > 3*length && Noise(frame)*16 >= float32(length)
 }
 
 // Noise is the share of the sixteen nibble values that a payload uses.

@@ -18,7 +18,7 @@ type Finding struct {
 	// Key, on bus 0, is the ID that a raised attack or a notice is about, if HasKey.
 	Key    can.Key
 	HasKey bool
-	// Since is for how long a raised attack has gone on, and Count how many more frames it has had.
+	// Since is for how long the attack has gone on, and Count how many more frames a raised one has had.
 	Since time.Duration
 	Count int32
 	// Topic, if not zero, makes the finding a whole sentence of its alert, beside the others whose code or topic differs.

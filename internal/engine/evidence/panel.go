@@ -36,6 +36,7 @@ type Panel struct {
 	Suspected bool      // the classifier is to weigh Measures
 	Certain   bool      // see Bus.Certain
 	Insisted  bool      // see Bus.Insist
+	Guessed   bool      // see Bus.Guess
 	Measures  []float32 // by Columns
 	Reports   []Report
 
@@ -139,7 +140,7 @@ func (p *Panel) Reset() {
 
 // Observe takes the next frame of any kind, and returns its role.
 func (p *Panel) Observe(frame *can.Frame) (role track.Role) {
-	p.Suspected, p.Certain, p.Insisted, p.Reports = false, false, false, p.Reports[:0]
+	p.Suspected, p.Certain, p.Insisted, p.Guessed, p.Reports = false, false, false, false, p.Reports[:0]
 	if frame.Is(can.Error) {
 		p.hand(p.Aside(frame, -1, track.Error), 0)
 		return track.Error

@@ -90,19 +90,26 @@ type Timing struct {
 
 // Usual is the furthest that a message strayed in training. Nothing within it is ever flagged.
 type Usual struct {
-	Fastest        time.Duration // the shortest period that it kept up, if under its own
-	Extras         float32       // frames outside its rhythm, within a few seconds
-	Excess         float32       // frames beyond its turns
-	Signs          float32       // of two senders, among those
-	Contradictions float32       // extras that the next frame went back on
-	Surprise       float32       // of a payload on time, given the one before
-	ExtraSurprise  float32       // of an extra frame's payload
-	Miscounts      float32       // frames in a row with the counters wrong
-	BadChecksums   float32       // frames in a row
-	Flaps          float32       // periods in a row in which a value went back and forth among surplus frames
-	Silence        float32       // periods for which it was away while the bus went on
-	Rests          bool          // it was away for long, as its ECU or the vehicle rested
-	Pauses         bool          // it fell silent while the rest of the bus went on
+	Fastest           time.Duration // the shortest period that it kept up, if under its own
+	Extras            float32       // frames outside its rhythm, within a few seconds
+	Excess            float32       // frames beyond its turns
+	Signs             float32       // of two senders, among those
+	Ordered, Returned int64         // frames that were read in order, and those whose payload went back to an earlier one
+	Contradictions    float32       // extras that the next frame went back on
+	Surprise          float32       // of a payload on time, given the one before
+	ExtraSurprise     float32       // of an extra frame's payload
+	Miscounts         float32       // frames in a row with the counters wrong
+	BadChecksums      float32       // frames in a row
+	Flaps             float32       // periods in a row in which a value went back and forth among surplus frames
+	Silence           float32       // periods for which it was away while the bus went on
+	Rests             bool          // it was away for long, as its ECU or the vehicle rested
+	Pauses            bool          // it fell silent while the rest of the bus went on
+}
+
+// ReturnShare returns the share of frames whose payload went back to an earlier one. Few frames prove little.
+func (u *Usual) ReturnShare() float32 {
+	const prior = 8
+	return float32(u.Returned+prior) / float32(u.Ordered+2*prior)
 }
 
 // Part is one word of one page of a message.

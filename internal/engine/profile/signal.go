@@ -37,7 +37,9 @@ type Signal struct {
 	Falls    int64 // those in which it fell by a small step
 	// Standstill is the most samples for which it stood, away from rest, after it had been lively and while its sensor moved on.
 	Standstill float32
-	Sensors    []Sensor // the best first
+	// Stillness is the most for which it stood, away from rest, while the vehicle moved.
+	Stillness float32
+	Sensors   []Sensor // the best first
 }
 
 // Sensor is a virtual sensor: it predicts a signal from a few others.
@@ -101,6 +103,11 @@ func (s *Sensor) Predict(samples []Sample) float32 {
 		sum += float32(s.Terms[i].Weight * s.Terms[i].Of(samples))
 	}
 	return sum
+}
+
+// Identity reports whether the sensor is another field that holds the very same number.
+func (s *Sensor) Identity() bool {
+	return len(s.Terms) == 1 && s.Terms[0].Form <= Lagged && max(s.Terms[0].Weight-1, 1-s.Terms[0].Weight) < 0.025
 }
 
 // Inputs yields the index of each signal that the sensor reads.

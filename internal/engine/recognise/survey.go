@@ -90,7 +90,7 @@ func (s *survey) addKnown(m *profile.Message, stream *track.Stream, frames uint3
 		s.hasty, s.ratio = s.hasty+1, float32(s.elapsed)/float32(needed)
 	case s.elapsed > needed*unitFactor && stream.Gap > m.Period*unitFactor:
 		s.tardy, s.ratio = s.tardy+1, float32(stream.Gap)/float32(m.Period)
-	case s.busy*unitFactor < needed:
+	case s.busy*unitFactor < needed && frames > 2*(s.breaks+1): // slow messages alone leave breaks too, but come once between them
 		s.cramped++
 	}
 }

@@ -29,41 +29,6 @@ func (c *crowding) keepBeat(now, period, onBeat time.Duration) (offbeat bool) {
 	return offbeat
 }
 
-// tally counts a message's frames against its turns.
-type tally struct {
-	Excess  float32 // frames beyond them
-	Counted uint32  // the stream's Total when that was last brought up to date
-	At      time.Duration
-}
-
-const (
-	// A rate this much over the period's adds nothing, so that a sloppy clock does not add up.
-	rateSpare = 1.25
-	// LeastExcess is the most that jitter can give.
-	LeastExcess = 4
-	maxExcess   = 256
-)
-
-// count returns the excess with one more frame. A heap of frames after a stall is none.
-func (s *Stream) count(now, period, blur time.Duration) float32 {
-	frames, turns := float32(s.Total+1-s.Counted), float32(rateSpare*float32(now-s.At))/float32(period)
-	if blur > LongBlur {
-		frames = 0
-	}
-	// Once the frames are back in their turns, it is soon forgotten.
-	if s.Ahead < period {
-		s.Excess -= float32(s.Excess / 16)
-	}
-	s.Excess, s.Counted, s.At = min(max(s.Excess+frames-turns, 0), maxExcess), s.Total+1, now
-	return s.Excess
-}
-
-func (t *Tracker) followCounted(m *profile.Message, s *Stream, c *candidate, excess float32) Role {
-	role := t.follow(m, s, c)
-	t.Step.Excess = excess
-	return role
-}
-
 // followCrowded is follow for a frame that comes early, or soon after others that did.
 func (t *Tracker) followCrowded(m *profile.Message, s *Stream, c *candidate) Role {
 	if s.Epoch != t.Epoch {
@@ -73,22 +38,17 @@ func (t *Tracker) followCrowded(m *profile.Message, s *Stream, c *candidate) Rol
 	if s.Ahead == 0 {
 		s.crowding = crowding{Beat: s.Trusted - s.Error, Pace: m.Period * 2 / 5, Missed: m.Period}
 		t.anchor(m)
-		if t.Now-s.At > 8*m.Period {
-			s.tally = tally{Counted: s.Total, At: s.Seen}
-		}
 	}
 	s.Ahead = min(max(s.Ahead+m.Period*3/4-c.gap, 0), 4*m.Period)
-	excess := s.count(t.Now, m.Period, t.Blur())
 	var senders Senders
 	if m.Periodic && s.Ahead > m.Period*3/4 {
 		senders = t.tellSenders(m, s, c)
 	}
 	if c.dense = s.Ahead > m.Period*3/2; !c.dense {
-		c.dense = excess >= LeastExcess
-		return t.followCounted(m, s, c, excess)
+		return t.follow(m, s, c)
 	}
 	s.Pace += (c.gap - s.Pace) / 16
-	role := t.followCounted(m, s, c, excess)
+	role := t.follow(m, s, c)
 	// Without extras, the frames only came in a heap.
 	senders.Two = s.Extras.Count > 0 && t.Now-s.Extras.Last <= 2*m.Period && (senders.Flaps > 0 || s.Extras.Count >= Tolerated(m.Usual.Extras)+rivalExtras)
 	senders.InTurns = s.Pace*5 > m.Period*2 // any faster, and some of the extras are forged whoever is trusted

@@ -11,7 +11,7 @@ type Integrity struct {
 	Miscounts, Standing, BadSums uint16
 }
 
-func (n *Integrity) note(f *Fit) {
+func (n *Integrity) note(f *Fit, proven bool) {
 	switch f.Count {
 	case CountRight, CountPlausible:
 		n.CountStreak, n.Miscounts, n.Standing = min(n.CountStreak+1, 4*armingStreak), 0, 0
@@ -21,7 +21,7 @@ func (n *Integrity) note(f *Fit) {
 		if n.Standing > 2 {
 			n.Miscounts = 0 // the genuine counter is back
 		}
-		if n.Miscounts, n.Standing = Increment(n.Miscounts), 0; f.Flips == 0 && f.Jump == 0 {
+		if n.Miscounts, n.Standing = Increment(n.Miscounts), 0; !proven && f.Flips == 0 && f.Jump == 0 {
 			n.CountStreak -= min(n.CountStreak, 4) // a field that wanders under a calm payload was no counter
 		}
 	case CountUnknown:

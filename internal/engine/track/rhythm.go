@@ -101,6 +101,11 @@ func (r *Rhythm) place(p *Turn, m *profile.Message, blur time.Duration) {
 	}
 }
 
+// inTurn tells a frame of the cycle from one of an event, which may take the last event back and so seem to contradict it.
+func (r *Rhythm) inTurn(m *profile.Message, p *Turn) bool {
+	return m.Period < profile.SlowPeriod || !m.Steady() || p.error.Abs() <= max(r.OnBeat, r.Period/8)
+}
+
 // replace fits a frame into the turn that the last genuine frame took.
 func (r *Rhythm) replace(since time.Duration) Turn {
 	return Turn{Periods: r.Turns, error: r.Error + since, delay: since, Cost: r.offBeat(r.Error + since)}

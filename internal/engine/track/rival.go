@@ -13,8 +13,8 @@ const (
 	forgedRepeats = 6
 	// A signature is relied on once this many more extras have borne it.
 	confirmations = 2
-	// An attacker who sends more rarely than this cannot be told from a string of accidents.
-	strikeMemory = 12 * time.Second
+	// StrikeMemory is how rarely an attacker may send, and still be told from a string of accidents.
+	StrikeMemory = 12 * time.Second
 )
 
 // Rivalry is what a stream knows of its extra frames. The last of them is the rival.
@@ -28,16 +28,17 @@ type Rivalry struct {
 	Rival         uint64  // the digest of the last extra
 	Forged        uint64  // the digest of the last extra that came many times in a row
 
-	// Strikes counts contradictions until there has been none for strikeMemory.
+	// Strikes counts contradictions until there has been none for StrikeMemory.
 	Strikes        uint8
 	OffGrid        time.Duration // at a faster rate, when the last extra came
+	Rejected       time.Duration // when the last extra came, on the Busy clock
 	Extras         Level
 	Contradictions Level // extras that the genuine stream went back on
 }
 
 // StrikesAt returns how many contradictions have followed one another, up to a time.
 func (r *Rivalry) StrikesAt(now time.Duration) uint8 {
-	if now-r.Contradictions.Last > strikeMemory {
+	if now-r.Contradictions.Last > StrikeMemory {
 		return 0
 	}
 	return r.Strikes
@@ -45,7 +46,7 @@ func (r *Rivalry) StrikesAt(now time.Duration) uint8 {
 
 // reject notes a frame as an extra.
 func (t *Tracker) reject(m *profile.Message, s *Stream, c *candidate) Role {
-	s.Pending = Increment(s.Pending)
+	s.Pending, s.Heard = Increment(s.Pending), t.Busy
 	echo := c.page >= 0 && t.echoes(c)
 	if c.repeats(s) {
 		s.Repeats = Increment(s.Repeats)
@@ -71,6 +72,7 @@ func (t *Tracker) reject(m *profile.Message, s *Stream, c *candidate) Role {
 func (t *Tracker) noteExtra(m *profile.Message, s *Stream, surprise float32) {
 	s.RivalSurprise += (surprise - s.RivalSurprise) / min(s.Extras.Add(1, t.Now, MessageFade), 4)
 	t.Beyond(&m.Usual.Extras, s.Extras.Count)
+	s.Rejected = t.Busy
 }
 
 // revoke turns the last genuine frame into the rival.
@@ -144,7 +146,7 @@ func (t *Tracker) hasSignature(m *profile.Message, page int) bool {
 // resemblesForgery looks for the very payload that a forger keeps repeating or, if it varies, for its marks.
 func (t *Tracker) resemblesForgery(s *Stream, c *candidate) bool {
 	// Extras that differ only in noise have no marks of their own.
-	if s.RivalSurprise < FlagCost/2 || t.Now-s.Extras.Last > Aftermath {
+	if s.RivalSurprise < FlagCost/2 || t.Busy-s.Rejected > Aftermath {
 		return false
 	}
 	if digest(c) == s.Forged {

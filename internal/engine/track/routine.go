@@ -40,7 +40,7 @@ func (t *Tracker) Pass(frame *can.Frame, index int32) bool {
 	s.Total, s.Cost, s.Unchanged = s.Total+1, turn.Cost, Increment(s.Unchanged)
 	s.hear(now, gap)
 	s.advance(now, &turn)
-	s.note(&fit)
+	s.note(&fit, m.WellKnown())
 	s.Counts[before], s.Counts[last] = s.Counts[last], counts
 	s.Page, s.Len, s.Heard = 0, frame.Len, t.Busy
 	t.rememberWord(&t.Profile.Parts[m.Parts.From], w, payload.Word(&frame.Data, 0), &fit)

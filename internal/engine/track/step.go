@@ -40,9 +40,6 @@ type Step struct {
 	// Surplus is the share of the frame that no period accounts for. An analyzer that can account for it clears it.
 	Surplus float32
 
-	// Excess is how many more frames than turns the ID has lately had, if the frame comes close to another.
-	Excess float32
-
 	// The rest is not set for a routine frame.
 
 	NovelBits int    // with a value that neither training nor the genuine stream has shown

@@ -26,13 +26,12 @@ type Stream struct {
 	Unchanged uint16 // genuine frames since the quiet bits last changed
 	Integrity
 	Len    uint8         // of the last genuine frame
-	Heard  time.Duration // when that came, on the Busy clock
+	Heard  time.Duration // when any last came, on the Busy clock
 	Page   int8          // of the last genuine frame
 	Counts [references][payload.MaxCounters]uint8
 	Cost   float32 // of trusting it
 	Rivalry
 	crowding
-	tally
 }
 
 const (
@@ -81,7 +80,8 @@ func (t *Tracker) follow(m *profile.Message, s *Stream, c *candidate) Role {
 	}
 	s.Total++
 	contested := s.Contradictions.Count > 0 && s.Contradictions.At(t.Now, MessageFade) > Tolerated(m.Usual.Contradictions)+0.3
-	c.signed = contested && t.resemblesForgery(s, c)
+	// An attack may go on through a break, whose first frame is else taken on trust.
+	c.signed = (contested || s.Epoch != t.Epoch && s.Strikes > forgedRepeats) && t.resemblesForgery(s, c)
 	if s.Epoch != t.Epoch && !c.signed {
 		return t.join(m, s, c)
 	}
@@ -106,7 +106,7 @@ func (t *Tracker) follow(m *profile.Message, s *Stream, c *candidate) Role {
 		}
 	}
 	// Rejected frames that only filled turns which would else be empty show no second sender.
-	if (int32(s.Pending) >= c.turn.Periods && t.contradicts(m, s, c)) || (s.Period < s.Nominal && t.zigzags(m, s, c)) {
+	if (int32(s.Pending) >= c.turn.Periods && s.inTurn(m, &c.turn) && t.contradicts(m, s, c)) || (s.Period < s.Nominal && t.zigzags(m, s, c)) {
 		t.contest(m, s)
 	}
 	if s.Cost = cost; s.Pending > 0 && c.turn.Periods > 1 && contested {
@@ -134,7 +134,7 @@ func (t *Tracker) join(m *profile.Message, s *Stream, c *candidate) Role {
 
 // trust takes a frame into the genuine stream.
 func (t *Tracker) trust(m *profile.Message, s *Stream, c *candidate, disputed bool) Role {
-	s.note(&c.fit)
+	s.note(&c.fit, m.WellKnown())
 	role := Routine
 	if disputed || c.dense || c.fit.Surprise > m.Usual.Surprise || c.fit.Count >= CountSkipped || c.fit.Sum == SumWrong || c.fit.Jump > 0 || s.Contradictions.Last == t.Now {
 		role = Irregular
@@ -165,7 +165,7 @@ func (t *Tracker) reclaims(m *profile.Message, s *Stream, c *candidate, nextCost
 		return false
 	}
 	// An event frame that came just before its turn says the same as this one.
-	if f.Surprise+1 < c.fit.Surprise || c.fit.Count == CountStuck {
+	if (f.Surprise+1 < c.fit.Surprise || c.fit.Count == CountStuck) && s.inTurn(m, &turn) {
 		t.contest(m, s)
 	}
 	t.noteExtra(m, s, s.Cost)

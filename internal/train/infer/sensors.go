@@ -234,24 +234,29 @@ func (f fitter) movesWith(sensor *profile.Sensor) bool {
 func (f fitter) proven(sensor *profile.Sensor) bool {
 	speeds := f.signal.Inertial && !slices.ContainsFunc(sensor.Terms, func(t profile.Term) bool { return !f.bus.Signals[t.Signal].Inertial })
 	// Training in which the vehicle never drove shows no law.
-	if speeds || sensor.Inside || !f.bus.KnowsSpeed() || !f.prompt(f.signal) {
+	if speeds || sensor.Inside || !f.bus.KnowsSpeed() {
 		return speeds
-	}
-	if time.Duration(len(f.rows))*f.step < provingTime || f.swings() < provingSwings {
-		return false
 	}
 	first, share := &sensor.Terms[0], sensor.Error/f.signal.Range()
 	input := &f.bus.Signals[first.Signal]
+	// Units differ, but nothing is nothing in all of them.
+	fromZero := math.Abs(float64(sensor.Offset)) < copyError/2*float64(max(f.signal.High, -f.signal.Low))
+	// Two fine fields hold one number by no accident, so that needs less proof.
+	same := sensor.Identity() && fromZero && share < copyError/2 && f.signal.Range() >= 3*copyRange && (f.prompt(f.signal) || f.prompt(input))
+	if time.Duration(len(f.rows))*f.step < provingTime || !same && (f.swings() < provingSwings || !f.prompt(f.signal)) {
+		return false
+	}
 	if len(sensor.Terms) == 1 && first.Form <= profile.Lagged {
 		// A pedal and a torque can fit as well, until a control unit overrules the driver. A true copy differs by its unit at most.
 		octaves := math.Log2(math.Abs(float64(first.Weight)))
 		released := !input.Signed && quantile(f.sampling, first.Signal, 0.1) == 0 || !f.signal.Signed && quantile(f.sampling, f.target.Signal, 0.1) == 0
-		identical := math.Abs(octaves) < 1.5*copyError || math.Abs(octaves-math.Round(octaves)) < copyError/2 && !released
+		identical := math.Abs(octaves) < 1.5*copyError && (fromZero || f.aboutCentre()) || math.Abs(octaves-math.Round(octaves)) < copyError/2 && !released && fromZero
 		// An engine's speed follows the wheels' for as long as one gear is in.
-		return f.signal.Range() >= copyRange && f.signal.Range() >= copySteps*float32(f.signal.MaxStep) && input.Inertial == f.signal.Inertial && (identical && share < copyError || share < copyError/2 && f.aboutCentre())
+		alike := same && input.Inertial || input.Inertial == f.signal.Inertial && (f.signal.Range() >= copySteps*float32(f.signal.MaxStep) || same && input.Continuous())
+		return f.signal.Range() >= copyRange && alike && (identical && share < copyError || share < copyError/2 && f.aboutCentre())
 	}
 	motion := first.Form == profile.Product && input.Continuous() || first.Form == profile.Rate && input.Inertial
-	return motion && !f.signal.Inertial && share < motionError && f.aboutCentre()
+	return motion && len(sensor.Terms) < profile.MaxTerms && !f.signal.Inertial && share < motionError && f.aboutCentre()
 }
 
 // aboutCentre reports whether the signal swings to both sides of where it mostly is, as steering, yaw and acceleration do.

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/canward/canward/can"
 )
@@ -31,6 +32,12 @@ func signals() []wording {
 		of("has <field> at <value> after a leap from <value>"+steps, (*claim).leapt, (*claim).largestStep),
 		of("has <field> leaping about, as to <value>"+steps, (*claim).leapsAbout, (*claim).largestStep),
 		of("has <field> frozen at <value>, while <words> would have moved it to <value>", (*claim).frozen),
+		of("has <field> frozen at <value>, which in training never stood for <time> while the vehicle moved", (*claim).stands),
+		{"<ids> has <field> back at <value> after a leap from <value>" + sensor, func(c *claim, said []string) {
+			read := c.field(said[1], said[2])
+			c.leapt(read, said[1:])
+			c.predicted(read, said)
+		}},
 	}
 }
 
@@ -112,6 +119,13 @@ func (c *claim) predicted(read field, said []string) {
 	// A loose sensor owns up to a wider band, in raw units.
 	band := (c.fact.High - c.fact.Low) / c.tolerance(rawField(c.fact.Field.String(), c.signed()))
 	c.expect(!known || math.Abs(number(said[len(said)-1])-want) <= max(1, band)*c.tolerance(read), "it should be about %v", want)
+}
+
+// stands holds the signal to three seconds at one value, and training to the time that is said, away from where it rests.
+func (c *claim) stands(read field, said []string) {
+	recent := values(c.page().between(c.fact.Time-5*second/2, c.fact.Time), read)
+	c.expect(same(slices.Min(recent), slices.Max(recent)), "it moved from %v to %v", slices.Min(recent), slices.Max(recent))
+	c.expect(duration(said[2]) < 2500*time.Millisecond, "it has not stood for longer than in training")
 }
 
 func (c *claim) frozen(read field, said []string) {

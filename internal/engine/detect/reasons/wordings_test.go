@@ -27,17 +27,7 @@ var timing = []wording{
 		c.quotes(said[0])
 		c.outnumbers(said[1])
 	}},
-	{"<ids> keeps having extra frames; normally one every <time>", func(c *claim, said []string) {
-		for _, c.id = range c.ids(said[0]) {
-			c.outnumbers(said[1])
-		}
-	}},
 	{"has two senders that contradict each other", func(c *claim, _ []string) { c.goesBack() }},
-	{"<ids> has two senders: at least <n> times, a frame went back on the one just before it", func(c *claim, said []string) {
-		for _, c.id = range c.ids(said[0]) {
-			c.expect(c.stream().takeBacks() >= integer(said[1]), "%s does %d times", c.id, c.stream().takeBacks())
-		}
-	}},
 	{"<id> silent for <time> while the bus went on; normally every <time>", func(c *claim, said []string) {
 		c.id = c.ids(said[0])[0]
 		// An open silence is looked at only so often.
@@ -46,8 +36,6 @@ var timing = []wording{
 	}},
 	{"<ids> silent for up to <time> while the bus went on; normally every <time>", func(c *claim, said []string) { c.silences(said[0], said[1], said[2], said[2]) }},
 	{"<ids> silent for up to <time> while the bus went on; normally every <time> to <time>", func(c *claim, said []string) { c.silences(said[0], said[1], said[2], said[3]) }},
-	{"<ids> sent nothing that follows on from the last genuine frame, for <time>", (*claim).lostStream},
-	{"<ids> sent nothing that follows on from the last genuine frame, for up to <time>", (*claim).lostStream},
 	{"the bus carries <n> kbit/s or more that no period accounts for", func(c *claim, said []string) {
 		most := 0.0
 		for span := second / 10; span <= second; span += second / 10 {
@@ -126,11 +114,6 @@ func (c *claim) silences(ids, length, shortest, longest string) {
 		periods = append(periods, c.training[key.String()].periods()[0])
 	}
 	c.expect(says(shortest, slices.Min(periods), 0.03) && says(longest, slices.Max(periods), 0.03), "their periods are %v", periods)
-}
-
-func (c *claim) lostStream(said []string) {
-	c.ids(said[0])
-	c.expect(says(said[1], time.Duration(c.alert.End-c.alert.Start), 0) && len(c.stream().between(c.alert.Start+1, c.alert.End)) > 1, "%s is silent, or for another time", c.id)
 }
 
 var strangers = []wording{

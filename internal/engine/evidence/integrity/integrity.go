@@ -21,6 +21,8 @@ const (
 	badSumRun, standingRun, miscountRun = 3, 3, 8
 	// A rule that training saw only a few times must be broken this many times longer.
 	unprovenFactor = 4
+	// So must one that keeps breaking and mending: it may be a counter that is added to some number.
+	mostStutters = 3
 	// ECUs that start or stop let their counters stand for a while, but no longer than this.
 	excusedFor = 3 * time.Second
 	// A fault that begins this soon before a change in the whole vehicle is put down to that.
@@ -41,6 +43,7 @@ const (
 type fault struct {
 	Began, Last time.Duration
 	Excused     bool
+	Stutters    track.Level // earlier runs
 }
 
 type analyzer struct {
@@ -79,11 +82,12 @@ func (a *analyzer) tell(class can.Class, finding evidence.Finding) {
 func (a *analyzer) lasts(step *track.Step) bool {
 	usual, s, f := &step.Message.Usual, step.Stream, &a.faults[step.Index]
 	if max(s.Miscounts, s.BadSums) == 1 {
-		*f = fault{Began: a.Now}
+		*f = fault{Began: a.Now, Stutters: f.Stutters}
+		f.Stutters.Add(1, a.Now, track.MessageFade)
 	}
 	f.Last = a.Now
 	factor := uint16(1)
-	if !step.Message.WellKnown() {
+	if !step.Message.WellKnown() || f.Stutters.Count > mostStutters && !a.Contested(s) {
 		factor = unprovenFactor
 	}
 	sums := a.Beyond(&usual.BadChecksums, float32(s.BadSums)) > 0 && s.BadSums >= badSumRun*factor

@@ -1,34 +1,42 @@
-// Package rate counts each message's frames against its turns, which no logger's jitter can upset.
+// Package rate counts each message's frames against its turns, which no logger's jitter can
+// upset, and reads their payloads in order without asking which the tracker trusts.
 //
 // Too many frames are news if one sender has sped up, and an attack if there are signs of two.
 package rate
 
 import (
 	"fmt"
-	"math/bits"
 	"time"
 
 	"github.com/canward/canward/internal/engine/evidence"
 	"github.com/canward/canward/internal/engine/profile"
 	"github.com/canward/canward/internal/engine/track"
-	"github.com/canward/canward/internal/wire/payload"
 )
 
 // Kind is the evidence of too many frames on one ID.
 var Kind = evidence.Kind{Name: "rate", New: func(bus *evidence.Bus) evidence.Analyzer {
-	bus.Want(track.Irregular | track.Extra)
-	return &analyzer{Bus: bus, records: make([]record, len(bus.Streams))}
+	a := &analyzer{Bus: bus, tallies: make([]tally, len(bus.Streams)), surges: make([]surge, len(bus.Streams))}
+	for i := range bus.Profile.Messages {
+		if m := &bus.Profile.Messages[i]; m.Periodic {
+			if a.watched = append(a.watched, int32(i)); bus.Learning {
+				bus.WantAll(i)
+			}
+		}
+	}
+	return a
 }}
 
 const (
-	// Each frame too many adds a sign of a second sender, or takes one away. This many prove one.
+	countEvery = 2 * evidence.TickEvery
+	// A rate this much over the period's adds nothing, so that a sloppy clock does not add up.
+	rateSpare = 1.15
+	// Jitter gives up to this many frames too many.
+	leastExcess = 3
+	maxExcess   = 256
+	// This many signs of a second sender prove one, among as many frames too many.
 	provingSigns = 10
-	// No ECU repeats an event more often than this.
-	eventInterval = 16 * time.Millisecond
-	// Nor more times than this.
-	eventRepeats = 5
-	// Frames that come more rarely than this are left to the evidence of single extras.
-	sustainedInterval = 120 * time.Millisecond
+	// Fewer frames too many in a second are left to the evidence of single extras.
+	sustainedRate = 5
 	// A new rate is worth a notice once it has brought this many frames.
 	noticedExcess = 30
 )
@@ -39,96 +47,133 @@ const (
 	spedUp
 )
 
-// record is a message's frames since they began to be too many, genuine or not.
-type record struct {
-	Recent [2]uint64 // their first words, the newest first
-	Other  uint64    // the last that differed from the newest in a calm bit
-	Calm   uint64    // the bits that were at rest when they began
-	Total  uint32    // the stream's, at the last of them
-	Same   uint8     // frames in a row with the same calm bits as the one before
-	Signs  uint8
+// tally counts a message's frames against its turns.
+type tally struct {
+	Excess  float32 // frames beyond them
+	Counted uint32  // the stream's Total when that was last brought up to date
+	Surging bool
+	At      time.Duration
+}
+
+// surge is a message's frames since they began to be too many, genuine or not.
+type surge struct {
+	order
+	Began, Last time.Duration
+	Changed     time.Duration // when a frame last told something new
+	Frames      uint32
+	Pace        time.Duration // the recent mean gap
+	Signs       float32
 }
 
 type analyzer struct {
 	*evidence.Bus
-	records []record // by message
+	watched []int32
+	tallies []tally // by message
+	surges  []surge
+	counted time.Duration // on the Busy clock
 }
 
-func (a *analyzer) State() []any { return []any{a.records} }
+func (a *analyzer) State() []any { return []any{a.tallies, a.surges, &a.counted} }
 
-func (a *analyzer) Observe(step *track.Step) {
-	m, s, r := step.Message, step.Stream, &a.records[step.Index]
-	if !m.Periodic || step.Excess < track.LeastExcess {
+func (a *analyzer) Tick() {
+	if a.Busy-a.counted < countEvery {
 		return
 	}
-	value := payload.Word(&step.Data, 0)
-	if s.Total-r.Total > provingSigns {
-		part, word := &a.Profile.Parts[m.Parts.From], &a.Words[m.Parts.From]
-		*r = record{Recent: [2]uint64{value, value}, Other: value, Calm: ^(part.Busy | part.Ruled | word.Older) & (1<<(8*min(step.Len, 8)) - 1)}
-	}
-	beyond := a.Beyond(&m.Usual.Excess, step.Excess)
-	sign, suspect := a.weigh(step, r, value, beyond > track.LeastExcess)
-	changed := (value^r.Recent[0])&r.Calm != 0
-	if r.Same = track.Increment(r.Same); changed {
-		r.Other, r.Same = r.Recent[0], 0
-	}
-	r.Recent, r.Total = [2]uint64{value, r.Recent[0]}, s.Total
-	if sign && s.Pace < sustainedInterval {
-		r.Signs = min(r.Signs+1, 250)
-	} else if changed || s.Total%8 == 0 {
-		r.Signs -= min(r.Signs, 1)
-	}
-	switch {
-	case a.Beyond(&m.Usual.Signs, float32(r.Signs)) >= provingSigns && step.Excess >= min(track.Margin*m.Usual.Excess, 3*provingSigns)+provingSigns:
-		r.Signs = min(r.Signs, uint8(min(float32(track.Margin*m.Usual.Signs)+3*provingSigns, 250)))
-		// The classifier is the better judge of which of two senders in turn is the forger, where it has been asked.
-		if suspect && (!a.Suspected() || step.Role == track.Extra && (!step.Senders.InTurns || step.Echo)) {
-			a.Insist()
-			a.Cite(evidence.Finding{Code: tooMany})
+	a.counted = a.Busy
+	for _, index := range a.watched {
+		t := &a.tallies[index]
+		if excess := a.count(index); !t.Surging && excess >= leastExcess {
+			t.Surging, a.surges[index] = true, surge{Began: a.Now, Changed: a.Now, Pace: a.Profile.Messages[index].Period * 2 / 3}
+			a.Attend(index, true)
+		} else if t.Surging && excess < 1 {
+			t.Surging = false
+			a.Attend(index, false)
 		}
-	case beyond > noticedExcess && r.Signs == 0:
-		a.Notice(evidence.NewRate, evidence.Finding{Code: spedUp, Key: m.Key, HasKey: true, Value: float64(s.Pace), Expected: float64(m.Period)})
 	}
 }
 
-// weigh reports whether a frame is a sign of a second sender and, given that there is one, whether it is likely that sender's.
-func (a *analyzer) weigh(step *track.Step, r *record, value uint64, unheardOf bool) (sign, suspect bool) {
-	m, s, extra := step.Message, step.Stream, step.Role == track.Extra
-	if step.Page < 0 {
-		return random(step, r, value), true
+// count brings a message's excess up to date. A heap of frames after a stall is none.
+func (a *analyzer) count(index int32) float32 {
+	t, total := &a.tallies[index], a.Streams[index].Total
+	m := &a.Profile.Messages[index]
+	period := m.Period
+	if a.Streams[index].Period < period {
+		period = m.Fastest()
 	}
-	part := &a.Profile.Parts[step.Parts.From]
-	novelty := func(word uint64) int { return bits.OnesCount64((word ^ part.Sample) &^ part.Changed) }
-	// Where the logger's times hide which frames are extra, the stranger of two will have to do, or the one on the other's heels.
-	unsorted := s.Extras.Count*2 < step.Excess
-	suspect = extra || unsorted && (novelty(value) > novelty(r.Recent[0]) || novelty(value) == novelty(r.Recent[0]) && step.Interval*2 < m.Period)
-	repeated := value == r.Recent[0] || value == r.Recent[1]
+	frames, turns := float32(total-t.Counted), float32(rateSpare*float32(a.Now-t.At))/float32(period)
+	if a.Blur() > max(track.LongBlur, 2*period) {
+		frames = min(frames, turns)
+	}
+	t.Excess, t.Counted, t.At = min(max(t.Excess+frames-turns, 0), maxExcess), total, a.Now
+	return t.Excess
+}
+
+// Resume leaves a break out of the turns, so that it neither excuses nor accuses.
+func (a *analyzer) Resume() {
+	for _, index := range a.watched {
+		a.tallies[index].At = a.Now
+	}
+}
+
+func (a *analyzer) Observe(step *track.Step) {
+	if step.Role&(track.Genuine|track.Extra) == 0 {
+		return
+	}
+	m, t, s := step.Message, &a.tallies[step.Index], &a.surges[step.Index]
+	place := s.take(a.Profile, step)
+	if a.Learning {
+		m.Usual.Ordered, m.Usual.Returned = m.Usual.Ordered+1, m.Usual.Returned+int64(track.Truth(place.returns))
+	}
+	if !t.Surging {
+		return
+	}
+	if s.Same == 0 {
+		s.Changed = a.Now
+	}
+	s.Last, s.Frames, s.Pace = a.Now, s.Frames+1, s.Pace+(min(step.Interval, 4*m.Fastest()+track.LongBlur)-s.Pace)/16
+	// Once the frames are back in their turns, it is soon forgotten.
+	if a.count(step.Index); s.Pace*5 > m.Period*4 {
+		t.Excess -= float32(t.Excess / 16)
+	}
+	beyond := a.Beyond(&m.Usual.Excess, t.Excess)
+	if s.sustained(m) {
+		s.Signs += a.weigh(step, s, &place, beyond > leastExcess)
+	} else {
+		s.Signs--
+	}
+	s.Signs = min(max(s.Signs, 0), maxExcess)
 	switch {
-	case random(step, r, value):
-		return true, extra || unsorted
-	case m.Bursty:
-		// Bursts carry one report after another, and never the same again and again.
-		return repeated && unheardOf && s.Pace*4 < m.Period, suspect
-	case m.Multiplexer == nil && (value^r.Recent[0])&r.Calm != 0 && (value^r.Other)&r.Calm == 0:
-		// One takes the other's value back. So does a blinker, but the frames in turn then agree with the events.
-		return m.Period < profile.SlowPeriod || step.Senders.Flaps > 0 || s.StrikesAt(a.Now) > 2, suspect
-	case !unheardOf:
-		return false, suspect
-	case m.Period < profile.SlowPeriod:
-		// A fast message that never left its beat in training has no other rate.
-		return m.Steady() && m.WellKnown() && m.Usual.Excess == 0 && m.Usual.Fastest == 0 || s.Pace*4 < m.Fastest() && s.Pace < 2*track.FloodInterval, suspect
+	case a.Beyond(&m.Usual.Signs, s.Signs) >= provingSigns && t.Excess >= min(track.Margin*m.Usual.Excess, 3*provingSigns)+provingSigns:
+		if s.Signs = min(s.Signs, float32(track.Margin*m.Usual.Signs)+2*provingSigns); s.sustained(m) {
+			a.blame(step, &place, t.Excess)
+		}
+	case beyond > noticedExcess && s.Signs == 0:
+		a.Notice(evidence.NewRate, evidence.Finding{Code: spedUp, Key: m.Key, HasKey: true, Value: float64(s.meanGap()), Expected: float64(m.Period)})
 	}
-	// The frames in turn went back on what the fast ones keep saying.
-	disowned := repeated && s.Pace*8 < m.Fastest() && s.StrikesAt(a.Now) > 0
-	// One sender that speeds up keeps an even pace, or else has something new to say.
-	return disowned || s.Pace < eventInterval && s.Pace*4 < m.Fastest() || repeated && r.Same >= eventRepeats && extra && m.Steady(), suspect
 }
 
-// random reports whether a payload looks like noise, and differs in every byte from the last two. No message's do for long.
-func random(step *track.Step, r *record, value uint64) bool {
-	length := min(int(step.Len), 8)
-	differs := payload.WholeBytes(value^r.Recent[0]) & payload.WholeBytes(value^r.Recent[1])
-	return length >= 4 && bits.OnesCount64(differs) == 8*length && bits.OnesCount64(value^r.Recent[0]) > 3*length && evidence.Noise(step.Frame)*16 >= float32(length)
+func (s *surge) meanGap() time.Duration {
+	return (s.Last - s.Began) / time.Duration(max(s.Frames, 1))
+}
+
+// sustained reports whether the frames just now come sustainedRate a second too many.
+func (s *surge) sustained(m *profile.Message) bool {
+	return float32(m.Period-s.Pace)*float32(time.Second) >= sustainedRate*float32(m.Period)*float32(s.Pace) && s.Pace*20 < m.Period*17
+}
+
+// blame picks the frames of the second sender, given that there is one.
+func (a *analyzer) blame(step *track.Step, p *place, excess float32) {
+	extra, sorted := step.Role == track.Extra, step.Stream.Extras.Count*2 >= excess
+	switch {
+	case extra && (!a.Suspected() || !step.Senders.InTurns || step.Echo):
+		a.Insist()
+	case extra || !sorted && p.stranger:
+		// The classifier is the better judge of which of two senders in turn is the forger, where it has an opinion.
+		a.Guess()
+	default:
+		return
+	}
+	a.Cite(evidence.Finding{Code: tooMany})
 }
 
 func (a *analyzer) Explain(x *evidence.Exhibit) evidence.Fact {

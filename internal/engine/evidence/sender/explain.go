@@ -20,8 +20,6 @@ const (
 	wrongLength
 	jumped
 	flipped
-	keepsOn
-	outnumbered
 )
 
 // cite offers what can be checked of a suspected frame: its timing, and the oddest thing in its payload.
@@ -53,10 +51,6 @@ func (a *analyzer) Explain(x *evidence.Exhibit) evidence.Fact {
 		return evidence.Fact{}
 	case x.Code == outOfTurn || x.Code == amongExtras:
 		return explainTiming(x)
-	case x.Code == keepsOn:
-		return evidence.Fact{Alone: true, Text: fmt.Sprintf("%s has two senders: at least %d times, a frame went back on the one just before it", x.List(), x.Item)}
-	case x.Code == outnumbered:
-		return evidence.Fact{Alone: true, Text: fmt.Sprintf("%s keeps having extra frames; normally one every %s", x.List(), evidence.Span(m.Period))}
 	case x.Code == wrongLength:
 		return evidence.Fact{Text: fmt.Sprintf("has %d bytes, normally %d", x.Frame.Len, m.Len)}
 	case x.Code == jumped && uint(x.Item) < uint(len(a.Profile.Signals)):

@@ -3,7 +3,6 @@ package sender
 import (
 	"time"
 
-	"github.com/canward/canward/can"
 	"github.com/canward/canward/internal/engine/evidence"
 	"github.com/canward/canward/internal/engine/profile"
 	"github.com/canward/canward/internal/engine/track"
@@ -14,8 +13,6 @@ const (
 	cyclicBurst = 3
 	// With this many strikes beyond what is suspect, the second sender keeps on.
 	keepingOn = 3
-	// A message that never had an extra does not get this many within a few seconds by accident.
-	lastingExtras = 10
 	// A key that is held down repeats its frame too, but not this fast for this long.
 	heldInterval = 16 * time.Millisecond
 	heldRepeats  = 48
@@ -49,10 +46,6 @@ func (a *analyzer) observeExtra(step *track.Step) {
 		if a.Certain(); !step.Echo && step.Signed && step.NovelBits > 0 {
 			a.Insist()
 		}
-	}
-	// A forger just ahead of each turn leaves the genuine frames as the extras, and those look harmless one by one.
-	if hostile && !scattered && !step.Echo && m.WellKnown() && !a.eventful(m) && m.Usual.Extras == 0 && s.Extras.Count > lastingExtras {
-		a.Raise(can.Spoofing, evidence.Finding{Code: outnumbered, Key: m.Key, HasKey: true})
 	}
 	if m.Punctual() && (f.Surprise > track.WildSurprise/2 && !a.eventful(m) || f.Surprise > 2*track.WildSurprise || a.contradictions(step) > 0.3 || s.Idle) {
 		a.NoteConflict(step.Index)
@@ -118,7 +111,8 @@ func (a *analyzer) strikes(step *track.Step) float32 {
 		return 0
 	}
 	chance := track.Tolerated(m.Usual.Contradictions) + a.strayAllowance()
-	if m.Sending() != profile.Cyclic || !m.WellKnown() && a.eventful(m) {
+	// A forger comes again with what the message never carried.
+	if m.Sending() != profile.Cyclic || a.eventful(m) && (!m.WellKnown() || step.Role == track.Extra && !step.LikeRival && step.Fit.Surprise < track.WildSurprise) {
 		chance++
 	}
 	if m.Usual.Contradictions > 0 {

@@ -3,7 +3,6 @@
 package sender
 
 import (
-	"github.com/canward/canward/can"
 	"github.com/canward/canward/internal/engine/evidence"
 	"github.com/canward/canward/internal/engine/track"
 )
@@ -17,8 +16,6 @@ var Kind = evidence.Kind{Name: "second sender", Columns: columns, New: func(bus 
 const (
 	// An on-time payload that costs less is never worth a second look.
 	leastSurprise = 10
-	// No string of events is contradicted this often within a few seconds.
-	lastingContradictions = 8
 )
 
 type analyzer struct{ *evidence.Bus }
@@ -46,10 +43,6 @@ func (a *analyzer) observeFirst(step *track.Step) {
 
 func (a *analyzer) observeGenuine(step *track.Step) {
 	m := step.Message
-	// A forger may take the turns so neatly that no frame can be blamed. The genuine frames still keep taking them back.
-	if step.Stream.Contradictions.Last == a.Now && m.Steady() && a.contradictions(step) > lastingContradictions && a.contested(step) && !a.Scattered() {
-		a.Raise(can.Spoofing, evidence.Finding{Code: keepsOn, Key: m.Key, HasKey: true, Item: int32(step.Stream.Strikes)})
-	}
 	beyond := a.Beyond(&m.Usual.Surprise, step.Fit.Surprise)
 	if step.Disputed && a.contested(step) {
 		a.describe(step, beyond)

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/canward/canward/internal/engine/evidence"
 	"github.com/canward/canward/internal/engine/profile"
@@ -14,13 +15,19 @@ import (
 func (a *analyzer) finding(index int32) evidence.Finding {
 	known, s := &a.Profile.Signals[index], &a.signals[index]
 	f := evidence.Finding{Code: uint8(s.Fault), Item: index, Value: float64(a.samples[index].Level), Detail: uint64(uint32(int32(s.From))) << 32}
+	if s.Fault == leapt {
+		f.Since = a.Now - s.Left // either frame of a leap may be the forged one
+	} else if s.Fault == frozen && s.Witness == 0 {
+		f.Expected, f.Low, f.High = f.Value, f.Value, f.Value
+		return f
+	}
 	expected, allowed := s.From, leapLimit(known, 1)
 	if s.Fault != noisy && s.Witness > 0 && int(s.Witness) <= len(known.Sensors) {
 		sensor := &known.Sensors[s.Witness-1]
 		if now, ok := a.predictNow(sensor); ok {
 			f.Detail |= uint64(s.Witness)
 			if expected, allowed = now, allowance(known, sensor, now); s.Fault == frozen {
-				expected, allowed = s.StoodAt+now-s.Promised, stallSpare(known, sensor)
+				expected, allowed = s.StoodAt+now-s.Promised[s.Witness-1], stallSpare(known, sensor)
 			}
 		}
 	}
@@ -39,6 +46,8 @@ func (a *analyzer) Explain(x *evidence.Exhibit) evidence.Fact {
 	switch fault(x.Code) {
 	case leapt:
 		text = fmt.Sprintf("has %s at %s after a leap from %s", name, value, from)
+	case returned:
+		text = fmt.Sprintf("%s has %s back at %s after a leap from %s", x.List(), name, value, from)
 	case noisy:
 		text = fmt.Sprintf("has %s leaping about, as to %s", name, value)
 	case frozen:
@@ -52,11 +61,13 @@ func (a *analyzer) Explain(x *evidence.Exhibit) evidence.Fact {
 			verb = "have moved it to" // from where it stands, which may have been wrong already
 		}
 		text += fmt.Sprintf(", while %s would %s %s", witnesses(x.Names, &known.Sensors[witness-1]), verb, words(representable(known, x.Expected)))
+	} else if fault(x.Code) == frozen {
+		text += ", which in training never stood for " + evidence.Span(time.Duration(known.Stillness+2)*profile.SampleEvery) + " while the vehicle moved"
 	} else {
 		text += fmt.Sprintf(", where training, spikes and starts aside, had no step over %d raw", known.MaxStep)
 	}
 	return evidence.Fact{
-		Text: text, Quantity: evidence.FieldValue, Field: known.Field, Signal: x.Item, IsSignal: true,
+		Text: text, Alone: fault(x.Code) == returned, Quantity: evidence.FieldValue, Field: known.Field, Signal: x.Item, IsSignal: true,
 		Value: x.Value, Expected: x.Expected, Low: x.Low, High: x.High,
 	}
 }

@@ -3,6 +3,7 @@ package signal
 import (
 	"time"
 
+	"github.com/canward/canward/can"
 	"github.com/canward/canward/internal/engine/profile"
 	"github.com/canward/canward/internal/engine/track"
 )
@@ -21,16 +22,23 @@ const (
 	returnTime = 2 * time.Minute
 	// If more messages than this leap at once, frames were lost or the vehicle has changed its state.
 	mostLeapers = 2.2
-	// This many leaps in about a second are noise.
+	// A forged leap stands alone: it is this many times the steps that follow. What really moves that fast goes on moving.
+	loneFactor = 3
+	// A leap back to its sensor shows a forgery if the signal had been away for this many samples.
+	astraySamples = 15
+	// This many leaps to and fro in about a second are noise.
 	noiseLeaps = 5
 )
 
 // leap is a signal's last step that nothing physical makes.
 type leap struct {
 	From, Size  float32
+	Left        time.Duration               // when the frame before it came
 	Before      [profile.MaxSensors]float32 // each sensor's residual
 	HeardBefore uint8
 	Frames      uint8 // since
+	WasAstray   uint8 // see signal.Astray
+	Rose        bool  // the last leap was upwards
 	Witness     int8  // one more than the index of the sensor that refutes it, or zero
 	Unreturned  bool
 	LeaptAt     time.Duration
@@ -63,7 +71,8 @@ func (a *analyzer) lookForLeap(index int32, step *track.Step) {
 		a.clock.Leaper = step.Index + 1
 		a.clock.Leapers.Add(1, a.Now, track.BusFade/2)
 	}
-	if s.Leaps.Add(1, a.Now, track.BusFade) > noiseLeaps && a.selfEvident(known) && !a.waking() && !known.Unavailable(from) && !known.Unavailable(to) {
+	reverses := s.Rose != (size > 0) || s.Leaps.At(a.Now, track.BusFade) < 1
+	if s.Rose = size > 0; s.Leaps.Add(track.Truth(reverses), a.Now, track.BusFade) > noiseLeaps && a.selfEvident(known) && !a.waking() && !known.Unavailable(from) && !known.Unavailable(to) {
 		s.Convicted = false
 		a.accuse(index, noisy)
 		s.From = float32(from)
@@ -77,7 +86,7 @@ func (a *analyzer) lookForLeap(index int32, step *track.Step) {
 			s.Fault, s.Convicted = sound, false
 		}
 	case s.Fault == sound && !a.waking():
-		s.leap = leap{From: float32(from), Size: size, Before: s.Residuals, HeardBefore: s.Heard, LeaptAt: a.Now, Leaps: s.Leaps}
+		s.leap = leap{From: float32(from), Size: size, Left: a.Now - step.Interval, WasAstray: s.Astray, Rose: s.Rose, Before: s.Residuals, HeardBefore: s.Heard, LeaptAt: a.Now, Leaps: s.Leaps}
 		s.Fault, s.Since = leapt, a.Now
 	}
 }
@@ -87,6 +96,9 @@ func (a *analyzer) leapHolds(index int32, step *track.Step) bool {
 	known, s, value := &a.Profile.Signals[index], &a.signals[index], a.samples[index].Level
 	age, wait := a.Now-s.Since, profile.LeapLasts // and until the sensors' inputs have had time to follow
 	s.Frames, s.Witness = track.Increment(s.Frames), 0
+	if word := &a.Words[a.parts[index]]; !s.Convicted && a.Now > s.LeaptAt && loneFactor*float32(known.Distance(known.In(word.Last()), known.In(word.Before()))) > abs(s.Size) {
+		return false
+	}
 	refuted := false
 	for i := range known.Sensors {
 		sensor := &known.Sensors[i]
@@ -94,7 +106,9 @@ func (a *analyzer) leapHolds(index int32, step *track.Step) bool {
 		if !ok || s.HeardBefore>>i&1 == 0 || sensor.Inside && (s.Witness != 0 || a.tainted(sensor)) || a.contested(sensor) {
 			continue
 		}
-		if residual := value - expected; abs(residual-s.Before[i]) < abs(s.Size)/2 || abs(residual) <= sensor.Error {
+		if residual := value - expected; i == 0 && !s.Convicted && s.WasAstray >= astraySamples && !sensor.Inside && abs(residual) < abs(s.Before[i])/3 && abs(residual) < allowance(known, sensor, expected) {
+			return age < wait || a.raiseReturn(index)
+		} else if abs(residual-s.Before[i]) < abs(s.Size)/2 || abs(residual) <= sensor.Error {
 			return false
 		} else if sensor.Proven && s.Witness == 0 {
 			s.Witness, refuted = int8(i+1), abs(residual) > allowance(known, sensor, expected)
@@ -110,6 +124,18 @@ func (a *analyzer) leapHolds(index int32, step *track.Step) bool {
 	s.Convicted = age >= wait && s.Frames >= 2 && step.Role != track.First
 	s.Unreturned = s.Convicted
 	return true
+}
+
+// raiseReturn tells of a signal that was long away from its sensor, and has leapt back to it. No change in how a vehicle is driven ends so.
+func (a *analyzer) raiseReturn(index int32) (holds bool) {
+	known, s := &a.Profile.Signals[index], &a.signals[index]
+	if s.Witness = 1; a.selfEvident(known) && !a.waking() && !known.Off(int32(s.From)) && !a.tainted(&known.Sensors[0]) {
+		finding := a.finding(index)
+		finding.Code, finding.Key, finding.HasKey = uint8(returned), a.Profile.Messages[known.Message].Key, true
+		finding.Since = a.Now - s.Left + time.Duration(s.WasAstray)*profile.SampleEvery
+		a.Raise(can.Masquerade, finding)
+	}
+	return false
 }
 
 // accusable leaves alone what a sensor that is switched off or on does, unless the moving vehicle refutes that.

@@ -1,7 +1,6 @@
 package signal
 
 import (
-	"math/bits"
 	"slices"
 
 	"github.com/canward/canward/internal/engine/evidence"
@@ -13,31 +12,16 @@ const (
 	// A sensor may be off by this many times its error in training, and by this share of the range
 	// and of how far beyond that it predicts. Wheels slip and corners are taken, which training may not have shown.
 	errorFactor, spareShare = 1.5, 0.09
-	// A parting convicts once its excess adds up to this. One sample adds only so much, so it takes longer than a wheel spins.
-	partingExcess, mostExcess = 40, 1.2
+	// A parting convicts once its excess adds up to this. One sample adds only so much, and less
+	// for one wheel alone, which may spin, and in a standing vehicle, whose engine and gearbox do much that driving does not show.
+	partingExcess, mostExcess, doubtfulExcess = 22, 2.2, 0.65
 	// A relation that has not held for this many samples since the vehicle woke is of another mode of driving, and has not been broken.
 	armingSamples = 20
 	// An error that lasts this many samples is no mere lag.
 	lastingSamples = 10
 	// A sensor that is off by more than this share of the range is no use.
 	uselessShare = 0.2
-
-	// A signal is lively if it moved in this many of its last sixteen samples.
-	livelySamples = 11
-	// A lively signal may stand for this many samples in any case.
-	leastStandstill = 4
-	// A sensor must be this close, as a share of the range, to show a freeze that is still a small error.
-	closeShare = 0.06
 )
-
-// standstill is how a signal has moved from sample to sample.
-type standstill struct {
-	PartFrames uint16 // of its part, at the last sample
-	Stills     uint16 // one bit for each of the samples before it stood, set if it stood then too
-	Still      uint16 // samples since it moved
-	StoodAt    float32
-	Promised   float32 // what its first sensor expected then
-}
 
 // allowance returns how far a signal may be from what a sensor expects.
 func allowance(known *profile.Signal, sensor *profile.Sensor, expected float32) float32 {
@@ -75,11 +59,14 @@ func (a *analyzer) compare(index int32) {
 		switch {
 		case abs(residual) <= allowed:
 			backed = backed || (!sensor.Inside || outside < 2) && abs(residual) <= float32(spareShare*known.Range())+min(sensor.Error, known.Range()/10)
-		case sensor.Proven && !a.tainted(sensor) && (known.Inertial || s.Agreed >= armingSamples):
+		case sensor.Proven && !a.tainted(sensor) && (known.Inertial || s.Agreed >= armingSamples || a.Moving && sensor.Identity()):
 			if against++; !sensor.Inside {
 				outside++
 			}
 		}
+	}
+	if s.Astray = track.Increment(s.Astray); s.Off&1 == 0 {
+		s.Astray = 0
 	}
 	if s.Against = against; backed {
 		s.Against, s.Agreed = 0, track.Increment(s.Agreed)
@@ -103,7 +90,7 @@ func (a *analyzer) lookForParting(index int32, waking bool) {
 	if s.Against == 0 && s.Excess == 0 {
 		return
 	}
-	if s.Against == 0 || waking || a.outvoted(index) || a.Contested(&a.Streams[known.Message]) {
+	if s.Against == 0 || waking || a.outvoted(index) || a.misled(known) || a.Contested(&a.Streams[known.Message]) {
 		s.Excess = max(s.Excess-1, 0)
 		return
 	}
@@ -111,8 +98,11 @@ func (a *analyzer) lookForParting(index int32, waking bool) {
 	if witness < 0 {
 		return
 	}
-	residual := s.Residuals[witness]
-	if s.Excess += min(abs(residual)/allowance(known, &known.Sensors[witness], a.samples[index].Level-residual), mostExcess); s.Excess >= partingExcess {
+	residual, most := s.Residuals[witness], float32(mostExcess)
+	if last := len(known.Sensors) - 1; known.Inertial && known.Sensors[last].Inside && s.Off>>last&1 != 0 || !known.Inertial && !a.Moving {
+		most = doubtfulExcess
+	}
+	if s.Excess += min(abs(residual)/allowance(known, &known.Sensors[witness], a.samples[index].Level-residual), most); s.Excess >= partingExcess {
 		s.Excess = partingExcess
 		if !s.Convicted {
 			s.Witness = int8(witness + 1)
@@ -130,6 +120,25 @@ func (a *analyzer) refuter(index int32) int {
 		}
 	}
 	return -1
+}
+
+// misled reports whether a signal may only be passing on what is being forged in another message.
+func (a *analyzer) misled(known *profile.Signal) bool {
+	for i := range known.Sensors {
+		for input := range known.Sensors[i].Inputs {
+			if other := &a.signals[input]; !known.Sensors[i].Inside && other.Convicted && other.Fault == leapt {
+				return true
+			}
+		}
+		if a.contested(&known.Sensors[i]) {
+			return true
+		}
+	}
+	// Any speed may be worked out from any other.
+	return known.Inertial && slices.ContainsFunc(a.judged, func(other int32) bool {
+		speed := &a.Profile.Signals[other]
+		return speed.Inertial && a.Contested(&a.Streams[speed.Message])
+	})
 }
 
 // outvoted reports whether one of a signal's inputs has more against it than the signal has.
@@ -153,43 +162,6 @@ func (a *analyzer) stillParted(index int32) bool {
 	sensor := &known.Sensors[s.Witness-1]
 	expected, ok := a.predictNow(sensor)
 	return ok && s.Valid && abs(a.samples[index].Level-expected) > allowance(known, sensor, expected)/2
-}
-
-// lookForFreeze finds a speed, which always has noise, standing still while its sensor moves on. Other signals may be held on purpose.
-func (a *analyzer) lookForFreeze(index int32, unsettled bool) {
-	known, s, value := &a.Profile.Signals[index], &a.signals[index], a.samples[index].Level
-	frames := a.Words[a.parts[index]].Frames
-	if frames == s.PartFrames {
-		return
-	}
-	expected := value - s.Residuals[0]
-	if s.PartFrames = frames; value != s.StoodAt || s.Heard&1 == 0 {
-		stood := min(s.Still, 15)
-		s.Stills = (s.Stills<<stood | (1<<stood - 1)) << 1
-		s.Still, s.StoodAt, s.Promised = 0, value, expected
-		return
-	}
-	s.Still = min(s.Still+1, 1<<14)
-	// A signal stands at its limits, and wherever it stood most in training.
-	resting := value == 0 || int32(value) == known.Rest || int32(value) >= known.High || int32(value) <= known.Low
-	sensor := &known.Sensors[0]
-	if resting || 16-bits.OnesCount16(s.Stills) < livelySamples || s.Warm < warmSamples || !known.Inertial || !sensor.Proven || sensor.Error > closeShare*known.Range() || unsettled || a.AtRest {
-		return
-	}
-	if abs(expected-s.Promised) <= stallSpare(known, sensor) {
-		return
-	}
-	if a.Beyond(&known.Standstill, float32(s.Still)) > 0 && s.Still >= leastStandstill && !a.tainted(sensor) && !a.Contested(&a.Streams[known.Message]) {
-		if !s.Convicted {
-			s.Witness = 1
-		}
-		a.accuse(index, frozen)
-	}
-}
-
-// stallSpare allows for the rounding of either side, which lets one stand while the other moves.
-func stallSpare(known *profile.Signal, sensor *profile.Sensor) float32 {
-	return max(2*abs(sensor.Terms[0].Weight), known.Range()/250, sensor.Error/4) + 2
 }
 
 // Conclude drops the sensors that turned out loose.

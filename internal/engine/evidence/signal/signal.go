@@ -25,6 +25,7 @@ const (
 	noisy
 	frozen
 	parted
+	returned // only a finding: the fault is over
 )
 
 // signal is what is known of one number in a payload.
@@ -40,6 +41,7 @@ type signal struct {
 	Heard     uint8                       // a bit for each sensor that gave one at the last sample
 	Off       uint8                       // and for each of those that it was far from
 	Agreed    uint8                       // samples at which a sensor has backed it
+	Astray    uint8                       // samples in a row at which it was far from its best sensor
 	Against   uint8                       // how many of those it has left; zero if one backs it
 	Least     [profile.MaxSensors]float32 // while learning, the least error in this block of samples
 	Block     uint8
@@ -50,7 +52,7 @@ type analyzer struct {
 	*evidence.Bus
 	parts      []int32 // by signal
 	sampled    []int32 // the signals that sensors predict or read
-	judged     []int32 // those that they predict
+	judged     []int32 // those that they predict, or that are never still
 	signals    []signal
 	samples    []profile.Sample
 	knowsSpeed bool // some signal is the vehicle's
@@ -70,20 +72,20 @@ func newAnalyzer(bus *evidence.Bus) evidence.Analyzer {
 			a.parts[i] = int32(part)
 		}
 	}
-	used := make([]bool, len(known))
+	used, watched := make([]bool, len(known)), make([]bool, len(known))
 	for i := range known {
+		watched[i] = len(known[i].Sensors) > 0 || a.knowsSpeed && restless(bus.Profile, &known[i])
 		for s := range known[i].Sensors {
-			used[i] = true
 			for input := range known[i].Sensors[s].Inputs {
 				used[input] = true
 			}
 		}
 	}
 	for i := range known {
-		if used[i] {
+		if used[i] || watched[i] {
 			a.sampled = append(a.sampled, int32(i))
 		}
-		if len(known[i].Sensors) > 0 {
+		if watched[i] {
 			a.judged = append(a.judged, int32(i))
 		}
 	}
@@ -157,7 +159,7 @@ func (a *analyzer) waking() bool { return !a.Moving && (a.Busy < a.clock.Settled
 
 // disturbed reports whether ECUs may be answering another attack, with all manner of values. Only a law still holds then.
 func (a *analyzer) disturbed() bool {
-	return a.Flooded() || a.Recovering() || a.Scattered() || a.Conflicts() > 0
+	return a.Flooded() || a.Recovering() || a.Scattered()
 }
 
 func abs(x float32) float32 { return max(x, -x) }

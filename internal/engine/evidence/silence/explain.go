@@ -17,9 +17,6 @@ func (a *analyzer) Explain(x *evidence.Exhibit) evidence.Fact {
 		length = "up to " + length
 	}
 	text := fmt.Sprintf("%s silent for %s while the bus went on; normally every %s", x.List(), length, periods(x, period))
-	if x.Code == contested {
-		text = fmt.Sprintf("%s sent nothing that follows on from the last genuine frame, for %s", x.List(), length)
-	}
 	return evidence.Fact{
 		Text: text, Alone: true,
 		Quantity: evidence.Interval, Value: float64(evidence.Milliseconds(x.Duration)), Expected: float64(evidence.Milliseconds(period)), High: x.High,

@@ -44,7 +44,9 @@ const (
 	loneMessages = 2
 	// The silence of a message that training heard for less than this supports no alert, unless the vehicle moves.
 	leastKnown = 20 * time.Second
-	// Nor does that of one this slow, which reports on some function for as long as that is on.
+	// It takes this long to show that a message is there on every drive.
+	alwaysKnown = 55 * time.Second
+	// The silence of one this slow supports none either: it reports on some function for as long as that is on.
 	statusPeriod = 900 * time.Millisecond
 	// A shorter rest is not worth a notice.
 	noticeAfter = 10 * time.Second
@@ -53,7 +55,6 @@ const (
 // What a finding is of.
 const (
 	suppression = iota
-	contested   // frames do come, and none is taken for genuine
 	rest
 )
 
@@ -67,7 +68,6 @@ type absence struct {
 	Excused    time.Duration // its silence counts from here at the earliest
 	Began      time.Duration // its last frame, or the excuse, as of the last tick
 	Alone      time.Duration // since when nothing has explained it, or zero
-	Total      uint32        // its stream's, when it was found away
 	Away       bool
 	Unheard    bool // since the bus woke, or since the vehicle changed its state
 	Suppressed bool
@@ -101,9 +101,11 @@ func (a *analyzer) Resume() {
 		}
 		return
 	}
+	// A clock may restart at any time, so what had stopped alone by then stays under suspicion.
+	alone := a.Overdue <= loneMessages && !a.AtRest
 	a.woke, a.Overdue = a.Busy, 0
 	for _, w := range a.watched {
-		if s := &a.absences[w.index]; !s.Suppressed {
+		if s := &a.absences[w.index]; !s.Suppressed && (s.Alone == 0 || !alone) {
 			*s = absence{Excused: a.Busy, Unheard: true}
 		}
 	}
@@ -111,7 +113,7 @@ func (a *analyzer) Resume() {
 
 // Observe takes a message's first frame after a break, and the one that ends an absence.
 func (a *analyzer) Observe(step *track.Step) {
-	if step.Role&(track.Genuine|track.Vouched) == 0 {
+	if step.Role&(track.Genuine|track.Extra|track.Vouched) == 0 {
 		return
 	}
 	m, s := step.Message, &a.absences[step.Index]
@@ -145,7 +147,7 @@ func (a *analyzer) Tick() {
 		}
 		if since := max(heard, s.Excused); a.Busy-since > w.late {
 			if !s.Away {
-				s.Away, s.Began, s.Total = true, since, a.Streams[w.index].Total
+				s.Away, s.Began = true, since
 				a.Attend(w.index, true)
 			}
 			if !a.Profile.Messages[w.index].Usual.Pauses {
@@ -215,7 +217,8 @@ func (a *analyzer) unexplained(m *profile.Message, s *absence, away, stopped int
 		return false
 	case s.Unheard:
 		// An ECU that was never heard may be switched off or not fitted.
-		return known && away <= loneMessages && (ecuGoesOn && !a.AtRest || a.Moving && away == 1) && a.Busy-a.woke > bootTime
+		known = known && (time.Duration(m.Frames)*m.Period >= alwaysKnown || a.Learning)
+		return known && away <= loneMessages && (ecuGoesOn && !a.AtRest || a.Moving && away == 1) && (a.Moving || a.Busy-a.woke > bootTime)
 	case stopped*3 > len(a.watched) && stopped > loneMessages:
 		return false // the vehicle has lost its power
 	case a.Moving:
@@ -247,9 +250,5 @@ func (a *analyzer) suppress(index int32) {
 
 func (a *analyzer) raise(index int32) {
 	m, s := &a.Profile.Messages[index], &a.absences[index]
-	finding := evidence.Finding{Code: suppression, Key: m.Key, HasKey: true, Since: a.Busy - s.Began, Expected: float64(m.Period), High: float64(evidence.Milliseconds(patience(m)))}
-	if a.Streams[index].Total-s.Total > 1 {
-		finding.Code = contested
-	}
-	a.Raise(can.Suppression, finding)
+	a.Raise(can.Suppression, evidence.Finding{Code: suppression, Key: m.Key, HasKey: true, Since: a.Busy - s.Began, Expected: float64(m.Period), High: float64(evidence.Milliseconds(patience(m)))})
 }

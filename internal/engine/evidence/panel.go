@@ -161,6 +161,9 @@ func (p *Panel) Observe(frame *can.Frame) (role track.Role) {
 		return track.Vouched
 	}
 	asked := attention|p.byRole[0] != 0
+	if !asked && index >= 0 && p.Pass(frame, index) {
+		return track.Routine
+	}
 	if role = p.Follow(frame, index, asked); role != track.Routine || asked {
 		p.hand(role, attention)
 	}

@@ -128,15 +128,17 @@ func TestAClockThatCountsFromBootIsDatedByArrival(t *testing.T) {
 func TestAFloodThatStarvesTheBusRaisesAnAlert(t *testing.T) {
 	l := newLocal(t)
 	l.work()
-	flood := make([]can.Frame, 20_000)
-	for i := range flood {
-		flood[i] = can.Frame{Time: l.frames[0].Time + int64(i)*250_000, ID: uint32(i % 8), Len: 8}
-	}
-	check(l.send(l.enroll("streaming"), flood))
-	check(l.checkOnBoard(context.Background(), l.enroll("aboard"), flood))
-	for _, name := range []string{"streaming", "aboard"} {
-		if alerts := l.alerts(name, store.AllTime); len(alerts) == 0 || alerts[0].Class != can.Flooding {
-			t.Errorf("%s has the alerts %v", name, alerts)
+	for when, before := range map[string]int{"first": 0, "after-a-pause": 1200} {
+		frames := slices.Clone(l.frames[:before])
+		for i := range int64(20_000) {
+			frames = append(frames, can.Frame{Time: l.frames[before].Time + 1e9 + i*250_000, ID: uint32(i % 8), Len: 8})
+		}
+		check(l.send(l.enroll("streaming-"+when), frames))
+		check(l.checkOnBoard(context.Background(), l.enroll("aboard-"+when), frames))
+		for _, name := range []string{"streaming-" + when, "aboard-" + when} {
+			if alerts := l.alerts(name, store.AllTime); len(alerts) == 0 || alerts[0].Class != can.Flooding {
+				t.Errorf("%s has the alerts %v", name, alerts)
+			}
 		}
 	}
 }

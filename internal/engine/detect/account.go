@@ -7,7 +7,8 @@ import (
 )
 
 // With under one in this many of the model's regular IDs, most of the vehicle is missing from the traffic, asleep or not.
-const leastHeardShare = 12
+// One that moves is awake, and lacks only the IDs of equipment that is off.
+const leastHeardShare, leastHeardMoving = 12, 4
 
 // Account says how much of the traffic, and of the model, has been checked.
 type Account struct {
@@ -24,6 +25,7 @@ type Account struct {
 
 	present  int  // regular IDs of the buses that had frames
 	attacked bool // there was an alert
+	moved    bool
 }
 
 // Stretch is a time in which a bus was not checked.
@@ -60,6 +62,7 @@ func (d *Detector) Account() Account {
 
 func (a *Account) addBus(w *watch) {
 	regular := 0
+	a.moved = a.moved || w.Moved
 	for i := range w.Streams {
 		if w.Profile.Messages[i].Regular() {
 			if regular++; w.Streams[i].Total > 0 {
@@ -87,7 +90,7 @@ func (a Account) Err() error {
 		return fmt.Errorf("the vehicle was %w: none of the model's IDs is in the traffic; did the attack crowd them out?", ErrUnchecked)
 	case a.Frames > 0 && a.Known == 0:
 		return fmt.Errorf("the vehicle was %w: %w: it has none of the model's IDs", ErrUnchecked, ErrOtherVehicle)
-	case a.Frames > 0 && a.Heard*leastHeardShare < a.present:
+	case a.Frames > 0 && (a.Heard*leastHeardShare < a.present || a.moved && a.Heard*leastHeardMoving < a.present):
 		return fmt.Errorf("most of the vehicle was %w: the traffic has %d of the model's %d regular IDs; was it filtered?", ErrUnchecked, a.Heard, a.present)
 	}
 	return nil

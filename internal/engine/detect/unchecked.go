@@ -24,6 +24,7 @@ const (
 type standing struct {
 	Standing  recognise.Standing
 	Accepted  bool  // it has been recognised at some time
+	Moved     bool  // the vehicle has been seen to move
 	Last      int64 // the time of its last look
 	Strangers int64 // frames of unknown IDs
 	Stretch   stretch
@@ -51,10 +52,10 @@ type unchecked struct {
 // outcome is the recogniser's word on a bus, which comes at least once a window.
 type outcome struct {
 	recognise.Outcome
-	atRest bool
+	atRest, moving bool
 }
 
-func (w *watch) look(over bool) outcome { return outcome{w.recogniser.Look(over), w.AtRest} }
+func (w *watch) look(over bool) outcome { return outcome{w.recogniser.Look(over), w.AtRest, w.Moving} }
 
 func (d *Detector) takeOutcome(w *watch, outcome outcome, now int64) {
 	refused := outcome.Standing == recognise.Refused
@@ -71,7 +72,7 @@ func (d *Detector) takeOutcome(w *watch, outcome outcome, now int64) {
 	case refused:
 		d.refuse(w, outcome, now)
 	case outcome.Standing == recognise.Recognised:
-		w.Accepted = true
+		w.Accepted, w.Moved = true, w.Moved || outcome.moving
 		for i := range w.tallies {
 			d.open(w, &w.tallies[i])
 		}

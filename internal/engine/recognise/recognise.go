@@ -5,6 +5,7 @@ package recognise
 import (
 	"errors"
 	"fmt"
+	"strconv"
 	"time"
 
 	"github.com/canward/canward/can"
@@ -25,6 +26,8 @@ const (
 	// Times that hardly move never fill a window, so frames do: more than a logger can buffer.
 	windowOfFrames = 15 * time.Second
 	leastFrames    = 2000
+	// A logger may empty its buffer in one heap. With this many in a row, each before a break, its clock is coarse.
+	coarseHeaps = 2
 )
 
 // Standing is what is known of the traffic since the last break.
@@ -63,10 +66,16 @@ func (r Refusal) Err() error {
 	case different:
 		return fmt.Errorf("%w: %d of %d known IDs have another length, period or counter; %s", ErrOtherVehicle, r.Differ, r.Agree+r.Differ, advice)
 	case wrongUnit:
-		return fmt.Errorf("%w: known IDs come at %.2g times their periods; give the times' unit with --columns time:s, time:ms or time:us", ErrBadClock, r.Ratio)
+		return fmt.Errorf("%w: known IDs come at %s times their periods; give the times' unit with --columns time:s, time:ms or time:us", ErrBadClock, roughly(r.Ratio))
 	default:
 		return fmt.Errorf("%w: they move in steps far longer than the IDs' periods; record with finer timestamps", ErrBadClock)
 	}
+}
+
+// roughly writes two digits of a number, with no exponent.
+func roughly(x float32) string {
+	rounded, _ := strconv.ParseFloat(fmt.Sprintf("%.2g", x), 64)
+	return strconv.FormatFloat(rounded, 'f', -1, 64)
 }
 
 // Recogniser follows one bus, window by window. It starts anew after every break, since logs get joined.
@@ -124,11 +133,14 @@ type Outcome struct {
 // Look updates the Standing. It closes the window if that is full, or if the traffic is over.
 func (r *Recogniser) Look(over bool) Outcome {
 	t := r.tracker
+	heaped := false
 	if t.Epoch != r.Epoch {
 		r.noteBreak()
+		// This cannot wait for a whole window, before which the alerts on the first heap would close.
+		heaped = r.Standing == Undecided && t.Epoch-r.Start.Epoch >= coarseHeaps && r.survey().refusal(r.Known).Cause == coarse
 	}
 	outcome := Outcome{Start: r.Start.Stamp}
-	if full := t.Busy-r.Start.Busy >= Window || r.Frames >= r.maxFrames; full || over {
+	if full := t.Busy-r.Start.Busy >= Window || r.Frames >= r.maxFrames; full || over || heaped {
 		if outcome.Frames = r.Frames; !r.Confirmed {
 			r.decide(r.survey(), full)
 		}
@@ -166,7 +178,7 @@ func (r *Recogniser) decide(s survey, full bool) {
 	switch {
 	case refusal.Cause != none:
 		r.Standing, r.Refusal = Refused, refusal
-	case r.Standing != Refused || s.agree > s.differ || s.flooded():
+	case r.Standing != Refused || s.lifts(r.Refusal.Cause):
 		r.Standing, r.Known = Recognised, r.Known || s.agree > 0
 		r.Confirmed = full && s.agree > 0 && r.Start.Epoch == r.Epoch
 	}

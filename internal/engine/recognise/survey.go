@@ -105,6 +105,15 @@ func (s survey) flooded() bool {
 	return float64(s.strangerFrames) > load.FloodRate*s.busy.Seconds() && bits.OnesCount32(s.octaves) <= 2
 }
 
+// lifts reports whether a window that gives no cause of its own ends a refusal. One for the clock takes times that can be right.
+func (s survey) lifts(refused cause) bool {
+	if refused != wrongUnit && refused != coarse {
+		return s.agree > s.differ || s.flooded()
+	}
+	possible := s.breaks == 0 && time.Duration(s.strangerFrames)*profile.MinPeriod < s.elapsed*unitFactor
+	return s.agree > s.differ && s.timed > 2*(s.hasty+s.tardy+s.cramped) || s.flooded() && possible
+}
+
 func (s survey) refusal(known bool) Refusal {
 	r := Refusal{Agree: s.agree, Differ: s.differ, Strangers: s.strangers, Ratio: s.ratio}
 	most := func(count int32) bool { return count > 0 && count*4 >= s.timed*3 && count >= min(leastIDs, s.expected) }

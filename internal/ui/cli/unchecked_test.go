@@ -65,15 +65,21 @@ func TestDetectAndWatchSayWhatWasChecked(t *testing.T) {
 		"a few frames of other IDs": {
 			edited(drive, func(f *can.Frame, _ time.Duration) bool { f.ID++; return f.ID == 0x4B7 }), false, 1, `none of the model's IDs`,
 		},
+		"three IDs of a moving vehicle": {
+			edited(drive, func(f *can.Frame, _ time.Duration) bool { return f.ID == 0x137 || f.ID == 0x210 || f.ID == 0x296 }), false, 1, `has 3 of the model's 19 regular IDs`,
+		},
+		"three IDs of one that may be parked": {
+			edited(drive, func(f *can.Frame, _ time.Duration) bool { return f.ID == 0x300 || f.ID == 0x443 || f.ID == 0x46F }), false, 0, `0 alerts in .*and 3 of`,
+		},
 		"one of the IDs": {edited(drive, func(f *can.Frame, _ time.Duration) bool { return f.ID == 0x296 }), false, 1, `has 1 of the model's \d+ regular IDs`},
 		"only error frames": {edited(drive[:20], func(f *can.Frame, _ time.Duration) bool {
 			*f = can.Frame{Time: f.Time, ID: 0x88, Flags: can.Error, Len: 8}
 			return true
 		}), false, 1, `checked 0% of the frames(?s:.*)only error frames`},
 		"times in whole seconds": {
-			edited(drive, func(f *can.Frame, _ time.Duration) bool { f.Time -= f.Time % int64(s); return true }), false, 1, `checked 0% of the frames(?s:.*)finer timestamps`,
+			edited(drive, func(f *can.Frame, _ time.Duration) bool { f.Time -= f.Time % int64(s); return true }), false, 1, `0 alerts in .*checked 0% of the frames(?s:.*)finer timestamps`,
 		},
-		"milliseconds read as seconds": {scaled(1000), false, 1, `give the times' unit`},
+		"milliseconds read as seconds": {scaled(1000), false, 1, `checked 0% (?s:.*) at 1000 times their periods; give the times' unit`},
 		"seconds read as milliseconds": {scaled(0.001), false, 1, `give the times' unit`},
 		"both of two buses":            {merged(drive, twin(30*s)), true, 0, `0 alerts in .*checked 100% of the frames`},
 		"a bus that dies":              {merged(drive, twin(20*s)), true, 1, `canward: .*twin was not checked from 17500000(18|19|20)\.\d+ to 17500000(29|30)\.\d+: it has no frames[^;]*\n`},

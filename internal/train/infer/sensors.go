@@ -243,7 +243,7 @@ func (f fitter) proven(sensor *profile.Sensor) bool {
 	fromZero := math.Abs(float64(sensor.Offset)) < copyError/2*float64(max(f.signal.High, -f.signal.Low))
 	// Two fine fields hold one number by no accident, so that needs less proof.
 	same := sensor.Identity() && fromZero && share < copyError/2 && f.signal.Range() >= 3*copyRange && (f.prompt(f.signal) || f.prompt(input))
-	if time.Duration(len(f.rows))*f.step < provingTime || !same && (f.swings() < provingSwings || !f.prompt(f.signal)) {
+	if time.Duration(len(f.rows))*f.step < provingTime || !same && (f.swings(f.target.Signal) < provingSwings || !f.prompt(f.signal)) {
 		return false
 	}
 	if len(sensor.Terms) == 1 && first.Form <= profile.Lagged {
@@ -263,22 +263,4 @@ func (f fitter) proven(sensor *profile.Sensor) bool {
 func (f fitter) aboutCentre() bool {
 	centre := (quantile(f.sampling, f.target.Signal, 0.5) - float32(f.signal.Low)) / f.signal.Range()
 	return centre > 0.15 && centre < 0.85 && (f.signal.Signed || f.signal.Low > f.signal.High/3)
-}
-
-// swings counts the moves of a quarter of the signal's range, up and down in turn.
-func (f fitter) swings() (count int) {
-	low, high, rising := float32(math.MaxFloat32), float32(-math.MaxFloat32), 0
-	for row := range f.rows {
-		if !f.valid[row][f.target.Signal] {
-			continue
-		}
-		level, quarter := f.rows[row][f.target.Signal].Level, f.signal.Range()/4
-		switch low, high = min(low, level), max(high, level); {
-		case rising <= 0 && level-low > quarter:
-			count, rising, high = count+1, 1, level
-		case rising >= 0 && high-level > quarter:
-			count, rising, low = count+1, -1, level
-		}
-	}
-	return count
 }

@@ -17,15 +17,17 @@ const (
 	// In one gear the engine's speed fits the wheels' too, but not this well.
 	exactFit = 0.9995
 	// A speed changes by less than this share of its range in a second, and takes at least so many values.
-	maxInertialRate, leastSpeedRange = 0.35, 100
+	maxInertialRate, leastSpeedRange = 0.45, 100
 	promptPeriod                     = 65 * time.Millisecond
+	// A speed without copies must take this many values, and this many of its largest steps.
+	loneSpeedRange, loneSpeedSteps = 1000, 25
 	// A vehicle has stood if its speed was exactly nothing in this share of the rows.
 	standingShare = 0.02
 )
 
 // markSpeeds sets Inertial, and returns the finest of those signals, or -1. In a parked
 // vehicle a torque or a temperature is slow and has copies too, so a speed must also
-// be one of four wheels in a message, or stand at nothing with its copies.
+// be one of four wheels in a message, or stand at nothing with its copies. Some buses have only one.
 func markSpeeds(s *sampling, levels []*candidate) (finest int32) {
 	for _, own := range levels {
 		signal := &s.bus.Signals[own.Signal]
@@ -35,7 +37,7 @@ func markSpeeds(s *sampling, levels []*candidate) (finest int32) {
 				wheels++
 			}
 		}
-		stands := signal.Low == 0 && quantile(s, own.Signal, standingShare) == 0
+		stands := s.stands(own.Signal)
 		speed := standardSpeed(s.bus, signal) || prompt && (wheels >= 4 && s.prompt(signal) || len(copies) >= 2 && stands) && s.massive(own)
 		if !speed {
 			continue
@@ -47,13 +49,34 @@ func markSpeeds(s *sampling, levels []*candidate) (finest int32) {
 			}
 		}
 	}
-	finest = -1
+	if finest = s.finest(levels, func(c *candidate) bool { return s.bus.Signals[c.Signal].Inertial }); finest >= 0 {
+		return finest
+	}
+	if finest = s.finest(levels, s.loneSpeed); finest >= 0 {
+		s.bus.Signals[finest].Inertial = true
+	}
+	return finest
+}
+
+// finest returns the signal with the widest range among some, or -1.
+func (s *sampling) finest(levels []*candidate, among func(*candidate) bool) int32 {
+	finest := int32(-1)
 	for _, level := range levels {
-		if signal := &s.bus.Signals[level.Signal]; signal.Inertial && (finest < 0 || signal.Range() > s.bus.Signals[finest].Range()) {
+		if (finest < 0 || s.bus.Signals[level.Signal].Range() > s.bus.Signals[finest].Range()) && among(level) {
 			finest = level.Signal
 		}
 	}
 	return finest
+}
+
+func (s *sampling) stands(signal int32) bool {
+	return s.bus.Signals[signal].Low == 0 && quantile(s, signal, standingShare) == 0
+}
+
+// loneSpeed reports whether a signal that has no copies can hardly be anything but a speed: it is fine, and rises from nothing again and again.
+func (s *sampling) loneSpeed(c *candidate) bool {
+	signal := &s.bus.Signals[c.Signal]
+	return s.prompt(signal) && signal.Range() >= max(loneSpeedRange, loneSpeedSteps*float32(signal.MaxStep)) && s.stands(c.Signal) && s.massive(c) && s.swings(c.Signal) >= provingSwings
 }
 
 func (s *sampling) copiesOf(own *candidate, levels []*candidate) (copies []*candidate) {
@@ -101,4 +124,22 @@ func (s *sampling) briskRate(signal int32) float64 {
 	}
 	slices.Sort(moves)
 	return moves[len(moves)*19/20] / (time.Duration(span) * s.step).Seconds()
+}
+
+// swings counts the moves of a quarter of a signal's range, up and down in turn.
+func (s *sampling) swings(signal int32) (count int) {
+	low, high, rising := float32(math.MaxFloat32), float32(-math.MaxFloat32), 0
+	for row := range s.rows {
+		if !s.valid[row][signal] {
+			continue
+		}
+		level, quarter := s.rows[row][signal].Level, s.bus.Signals[signal].Range()/4
+		switch low, high = min(low, level), max(high, level); {
+		case rising <= 0 && level-low > quarter:
+			count, rising, high = count+1, 1, level
+		case rising >= 0 && high-level > quarter:
+			count, rising, low = count+1, -1, level
+		}
+	}
+	return count
 }

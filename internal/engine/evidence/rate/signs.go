@@ -15,6 +15,8 @@ const (
 	cyclicPeriod = 120 * time.Millisecond
 	// A logger's heaps and losses make a message this much faster only for a moment.
 	farTooFast, lastingTime = 1.45, 1500 * time.Millisecond
+	// A value that is taken back once in each of several slow periods is worth more: no event keeps such time.
+	slowFlap = 3
 	// A frame that is no sign takes at least this much from the signs.
 	innocence = 0.15
 	// A second sender makes this share more of the payloads go back. So does a logger that mixes frames up.
@@ -36,8 +38,12 @@ func (a *analyzer) weigh(step *track.Step, s *surge, p *place, unheardOf bool) f
 	case m.Bursty:
 		// Bursts carry one report after another, and never the same again and again.
 		return float32(2*track.Truth(s.Same > 0 && unheardOf && s.Pace*4 < m.Period && s.Pace < profile.SlowPeriod)) - 1
+	case step.Senders.Flaps > 0 && p.returns && m.Period > cyclicPeriod:
+		return slowFlap
 	case p.miscounts, step.Senders.Flaps > 0 && p.returns, unheardOf && a.noOwnRate(step, s):
 		return 1
+	case step.Senders.Flaps > 0 && s.Same > 0:
+		return 0 // a fast forger says the same until the next genuine frame
 	case p.counts || step.Stream.Even >= 2*track.EvenRun:
 		return -innocence // one sender, whose noise may well go back and forth
 	case p.returns && (fast || p.far && m.Period <= cyclicPeriod || step.Stream.StrikesAt(a.Now) > 2):

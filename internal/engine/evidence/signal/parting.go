@@ -15,6 +15,8 @@ const (
 	// A parting convicts once its excess adds up to this. One sample adds only so much, and less
 	// for one wheel alone, which may spin, and in a standing vehicle, whose engine and gearbox do much that driving does not show.
 	partingExcess, mostExcess, doubtfulExcess = 22, 2.2, 0.65
+	// That doubt ends at this many times the allowance.
+	beyondDoubt = 6
 	// A relation that has not held for this many samples since the vehicle woke is of another mode of driving, and has not been broken.
 	armingSamples = 20
 	// An error that lasts this many samples is no mere lag.
@@ -99,10 +101,11 @@ func (a *analyzer) lookForParting(index int32, waking bool) {
 		return
 	}
 	residual, most := s.Residuals[witness], float32(mostExcess)
+	excess := abs(residual) / allowance(known, &known.Sensors[witness], a.samples[index].Level-residual)
 	if last := len(known.Sensors) - 1; known.Inertial && known.Sensors[last].Inside && s.Off>>last&1 != 0 || !known.Inertial && !a.Moving {
-		most = doubtfulExcess
+		most = min(doubtfulExcess+float32(max(excess-beyondDoubt, 0)/beyondDoubt), mostExcess)
 	}
-	if s.Excess += min(abs(residual)/allowance(known, &known.Sensors[witness], a.samples[index].Level-residual), most); s.Excess >= partingExcess {
+	if s.Excess += min(excess, most); s.Excess >= partingExcess {
 		s.Excess = partingExcess
 		if !s.Convicted {
 			s.Witness = int8(witness + 1)

@@ -90,10 +90,10 @@ func (t *Tracker) compare(f *Fit, m *profile.Message, s *Stream, c *candidate, w
 		}
 	}
 	if m.Checksum != nil && c.Len == m.Len {
-		// A checksum may leave out bytes that never moved in training, so a miss counts only while they stay put.
+		// A checksum may leave out bits that never moved in training, so a miss counts only while they stay put.
 		if m.Checksum.Matches(&c.Data) {
 			f.Sum = SumRight
-		} else if s.SumStreak >= armingStreak && (f.Surprise > WildSurprise || t.sameIdleBytes(c)) {
+		} else if s.SumStreak >= armingStreak && (f.Surprise > WildSurprise || t.sameIdleBits(m.Checksum, c)) {
 			f.Sum, f.Surprise = SumWrong, f.Surprise+badSumCost
 		}
 	}
@@ -102,9 +102,14 @@ func (t *Tracker) compare(f *Fit, m *profile.Message, s *Stream, c *candidate, w
 	}
 }
 
-func (t *Tracker) sameIdleBytes(c *candidate) bool {
+func (t *Tracker) sameIdleBits(sum *payload.Checksum, c *candidate) bool {
 	for i := c.parts.From; i < c.parts.To; i++ {
-		if w := &t.Words[i]; (c.word(i)^w.Summed)&^w.Proven != 0 {
+		w := &t.Words[i]
+		idle := ^w.Proven
+		if i-c.parts.From == int32(sum.Word) {
+			idle |= sum.Unsure
+		}
+		if (c.word(i)^w.Summed)&idle != 0 {
 			return false
 		}
 	}

@@ -17,7 +17,7 @@ import (
 func (d *draft) learnRules(series payload.Series, hint Hint, isNew bool) {
 	length := int(d.Len)
 	if d.Checksum == nil || !d.Checksum.Holds(series) {
-		d.Checksum = payload.FindChecksum(series, length)
+		d.Checksum = payload.FindChecksum(series, d.Key.ID(), length)
 	}
 	d.Counters = slices.DeleteFunc(slices.Clone(d.Counters), func(c payload.Counter) bool {
 		return !c.Holds(series) || d.Checksum != nil && c.Word == d.Checksum.Word && c.Mask()&d.Checksum.Mask() != 0

@@ -49,7 +49,7 @@ type Field struct {
 }
 
 // Max returns the largest value that the field holds.
-func (f Field) Max() uint32 { return 1<<(f.Width&31) - 1 }
+func (f Field) Max() uint32 { return uint32(uint64(1)<<(f.Width&63) - 1) }
 
 // In returns the field's value in its word.
 func (f Field) In(word uint64) uint32 {
@@ -91,9 +91,11 @@ func (f Field) Distance(a, b uint32) int32 {
 	return max(d, -d)
 }
 
-// Valid reports whether the field lies inside a payload.
-func (f Field) Valid() bool {
-	return f.Word < MaxWords && f.Width >= 1 && f.Width <= maxSignalWidth && int(f.Shift)+int(f.Width) <= 64
+// Valid reports whether the field lies inside a payload, and is no wider than a signal.
+func (f Field) Valid() bool { return f.inside() && f.Width <= maxSignalWidth }
+
+func (f Field) inside() bool {
+	return f.Word < MaxWords && f.Width >= 1 && int(f.Shift)+int(f.Width) <= 64
 }
 
 // Bytes is a short String, without mask or byte order.

@@ -96,7 +96,7 @@ func TestFindChecksum(t *testing.T) {
 				data[1], data[2], data[4], data[6] = byte(wave(i, 255)), byte(random.Uint32()), byte(random.IntN(9)), byte(i%16)
 				seal(data)
 			})
-			found := payload.FindChecksum(s, 8)
+			found := payload.FindChecksum(s, 0, 8)
 			if found == nil || found.Method() != method {
 				t.Fatalf("found %+v", found)
 			}
@@ -116,7 +116,7 @@ func TestFindChecksum(t *testing.T) {
 func TestNoiseHasNoStructure(t *testing.T) {
 	random := rand.New(rand.NewPCG(2, 2))
 	s := series(1000, func(_ int, data *payload.Data) { payload.SetWord(data, 0, random.Uint64()) })
-	checksum, multiplexer := payload.FindChecksum(s, 8), payload.FindMultiplexer(s, 8, payload.Mask{})
+	checksum, multiplexer := payload.FindChecksum(s, 0, 8), payload.FindMultiplexer(s, 8, payload.Mask{})
 	counters, signals := payload.FindCounters(s, 8, payload.Mask{}), payload.FindSignals(s, 0, 0, 0)
 	if checksum != nil || multiplexer != nil || counters != nil || signals != nil {
 		t.Errorf("found %v, %v, %v and %v", checksum, multiplexer, counters, signals)

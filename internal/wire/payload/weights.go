@@ -1,0 +1,117 @@
+package payload
+
+import "math/bits"
+
+// equation says that the weights of some bits, each times its factor, add up to the last entry, modulo 256.
+type equation [65]uint8
+
+func (e *equation) subtract(other *equation, times uint8) {
+	for i := range e {
+		e[i] -= times * other[i]
+	}
+}
+
+// weightedSum solves for what each bit of its word adds to a field. It reports whether that is a sum of bytes or fields.
+func weightedSum(series Series, field Field, length uint8) (c Checksum, ok bool) {
+	c = Checksum{Field: field, Algorithm: WeightedSum, Length: length, Weights: make([]uint8, 64), Unsure: ^field.Mask()}
+	equations := c.independent(series)
+	if len(equations) <= int(field.Width) {
+		return c, false
+	}
+	pivots := eliminate(equations)
+	for i := range equations {
+		terms := 0
+		for _, factor := range equations[i][:64] {
+			terms += int(min(factor, 1))
+		}
+		if c.Weights[pivots[i]] = equations[i][64] & uint8(c.Max()); terms == 1 {
+			c.Unsure &^= 1 << pivots[i]
+		}
+	}
+	for _, sign := range []uint8{1, 0xFF} {
+		if c.adds(sign) {
+			c.completeBytes(sign)
+			return c, true
+		}
+	}
+	return c, false
+}
+
+// independent returns an equation for each payload whose bits do not follow from those of earlier ones. It returns
+// none if the field's lowest bit, which no carry reaches, is no XOR of the others.
+func (c *Checksum) independent(series Series) (equations []equation) {
+	var basis [64]struct{ bits, sum uint64 }
+	for before, after := range series.Steps {
+		from, to, change := c.covered(before, c.Word), c.covered(after, c.Word), c.Get(after)-c.Get(before)
+		left, sum := from^to, uint64(change&1)
+		for left != 0 && basis[bits.TrailingZeros64(left)].bits != 0 {
+			known := &basis[bits.TrailingZeros64(left)]
+			left, sum = left^known.bits, sum^known.sum
+		}
+		if left == 0 && sum != 0 {
+			return nil
+		} else if left == 0 {
+			continue
+		}
+		basis[bits.TrailingZeros64(left)].bits, basis[bits.TrailingZeros64(left)].sum = left, sum
+		e := equation{64: uint8(change)}
+		for bit := range 64 {
+			e[bit] = uint8(to>>bit&1 - from>>bit&1)
+		}
+		equations = append(equations, e)
+	}
+	return equations
+}
+
+// eliminate leaves in each equation one bit that no other has, with a factor of one, and returns those bits.
+// Equations that are independent modulo 2 always have an odd factor left, which has an inverse.
+func eliminate(equations []equation) (pivots []int) {
+	for i := range equations {
+		e, pivot := &equations[i], 0
+		for e[pivot]&1 == 0 {
+			pivot++
+		}
+		inverse := e[pivot] // right in three bits, and each of Newton's steps doubles that
+		for range 2 {
+			inverse *= 2 - inverse*e[pivot]
+		}
+		e.subtract(new(*e), 1-inverse)
+		for j := range equations {
+			if factor := equations[j][pivot]; j != i && factor != 0 {
+				equations[j].subtract(e, factor)
+			}
+		}
+		pivots = append(pivots, pivot)
+	}
+	return pivots
+}
+
+// adds reports whether the settled weights are powers of two of one sign, and more than a copy of a number would have.
+func (c *Checksum) adds(sign uint8) bool {
+	terms := 0
+	for bit, weight := range c.Weights {
+		if ones := bits.OnesCount8(weight * sign & uint8(c.Max())); c.Unsure>>bit&1 == 0 {
+			if terms += ones; ones > 1 {
+				return false
+			}
+		}
+	}
+	return terms > int(c.Width)
+}
+
+// completeBytes weighs the bits that hardly moved too, if all that did are parts of whole bytes that are added.
+func (c *Checksum) completeBytes(sign uint8) {
+	var added uint64
+	for bit, weight := range c.Weights {
+		if weight == 0 || c.Unsure>>bit&1 != 0 {
+			continue
+		}
+		if added |= 1 << bit; weight != sign<<(bit%8)&uint8(c.Max()) {
+			return
+		}
+	}
+	for rest := WholeBytes(added) & c.Unsure; rest != 0; rest &= rest - 1 {
+		bit := bits.TrailingZeros64(rest)
+		c.Weights[bit], c.Unsure = sign<<(bit%8)&uint8(c.Max()), c.Unsure&^(1<<bit)
+	}
+}

@@ -3,6 +3,8 @@ package main
 import (
 	"fmt"
 	"log"
+	"math/rand/v2"
+	"slices"
 	"strings"
 	"time"
 
@@ -46,10 +48,24 @@ func (q *quiet) line(vehicle, group string) {
 }
 
 // drives checks hours of real, attack-free traffic.
-func (b *bench) drives() {
+func (b *bench) drives() { b.quietTable(b.driveRows()) }
+
+// redrawn is drives on the long rows, with as many logs to learn from, but drawn by the seed.
+func (b *bench) redrawn() {
+	rows := slices.DeleteFunc(b.driveRows(), func(d drive) bool { return d.group != "long" })
+	random := rand.New(rand.NewPCG(b.options.Seed, 0))
+	for i, d := range rows {
+		names, learned := strings.Fields(d.learn+" "+d.check), len(strings.Fields(d.learn))
+		random.Shuffle(len(names), func(i, j int) { names[i], names[j] = names[j], names[i] })
+		rows[i].learn, rows[i].check = strings.Join(names[:learned], " "), strings.Join(names[learned:], " ")
+	}
+	b.quietTable(rows)
+}
+
+func (b *bench) quietTable(rows []drive) {
 	header(quietColumns...)
 	groups := map[string]*quiet{"long": {}, "short": {}, "changed": {}}
-	for _, d := range b.driveRows() {
+	for _, d := range rows {
 		m, own := b.learn(d.learn), quiet{}
 		for name := range strings.FieldsSeq(d.check) {
 			o := trialOf(b.read(name)).check(m, 0)

@@ -39,6 +39,12 @@ func (t *trainer) warnings() (warnings []string) {
 		warnings = append(warnings, fmt.Sprintf("a model of the earlier traffic raised %s in the last %v, so expect false alerts; record more",
 			console.Plural(r.Alerts, "alert"), r.Later.Round(time.Second)))
 	}
+	for _, bus := range t.corpus.profile.Buses {
+		if bus.Strays != nil {
+			warnings = append(warnings, fmt.Sprintf("the logger writes %.0f%% of the frames of %s under the ID of the frame before; "+
+				"those that look like them are passed over, so mend the logger and train again", 100*bus.Strays.Share, bus.Name))
+		}
+	}
 	for _, stretch := range t.card.LeftOut {
 		warnings = append(warnings, "left out, since it looks attacked: "+stretch)
 	}

@@ -14,8 +14,6 @@ const (
 	// A mistake then is no new alarm, and cannot lead to another.
 	ongoingThreshold = 0.6
 	ongoingTime      = int64(1700 * time.Millisecond)
-	// One frame alone opens an alert only with this score.
-	sureScore = 0.997
 )
 
 // thresholds returns the score that a frame needs to open an alert, and to be
@@ -37,7 +35,7 @@ func (d *Detector) weigh(e *event, frame *can.Frame, probabilities []float32, no
 	if !e.insisted {
 		v.Class, v.Score = d.model.Judge(probabilities, d.thresholdFor(e, frame, now))
 		t := e.watch.injections()
-		if v.Class != can.Normal && !t.Active && !e.certain && d.model.Features.Set == feature.Deviation && !e.watch.seconds(frame.Key(), now) && v.Score < sureScore {
+		if v.Class != can.Normal && !t.Active && !e.certain && d.model.Features.Set == feature.Deviation && !e.watch.seconds(frame.Key(), now) {
 			v.Class = can.Normal
 		}
 		e.insisted = e.guessed && v.Class == can.Normal && (!t.Active || now-t.Judged > ongoingTime/2)

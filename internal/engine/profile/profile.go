@@ -46,10 +46,22 @@ type Bus struct {
 	Errors float32
 	// Activity is the most signals that moved from one sample to the next, for about a second.
 	Activity float32
-	// Strays is how many cyclic messages had an extra frame with a wild payload, as a logger that mixes frames up gives them.
-	Strays int32
+	// Strays is set if the logger writes some frames under the ID of the frame before them.
+	Strays *Strays
 	// Surplus is the most frames a second that no period accounts for.
 	Surplus float32
+}
+
+// Strays is what the frames that a logger writes under a wrong ID have in common.
+type Strays struct {
+	Fixed, Value uint64 // the bits of their payloads that never differ
+	Share        float32
+}
+
+// Include reports whether a frame may be one, given the frame before it on its bus. It is false of nil.
+func (s *Strays) Include(frame *can.Frame, key can.Key, word uint64) bool {
+	value := payload.Word(&frame.Data, 0)
+	return s != nil && frame.Key() == key && value != word && value&s.Fixed == s.Value
 }
 
 // Span is a range of indexes.
@@ -126,6 +138,9 @@ func (m *Message) Words() int { return max(1, (int(m.Len)+7)/8) }
 
 // Steady reports whether single intervals keep the period, and not just their mean.
 func (t Timing) Steady() bool { return t.Periodic && t.Jitter < t.Period/6 }
+
+// Constant reports whether a message was there for nearly all of training, and so in every state that it showed.
+func (b *Bus) Constant(m *Message) bool { return time.Duration(m.Frames)*m.Period*5 >= b.Duration*4 }
 
 // Regular reports whether the message is periodic, and was seen too often to have been passing by.
 func (m *Message) Regular() bool { return m.Periodic && m.Frames >= leastRegularFrames }

@@ -191,3 +191,13 @@ func (t *Tracker) novelBits(c *candidate) (count int) {
 	}
 	return count
 }
+
+// familiar reports whether training showed the value of each of a frame's bits.
+func (t *Tracker) familiar(c *candidate) bool {
+	for i := c.parts.From; i < c.parts.To; i++ {
+		if part := &t.Profile.Parts[i]; (c.word(i)^part.Sample)&^part.Changed != 0 {
+			return false
+		}
+	}
+	return c.page >= 0
+}

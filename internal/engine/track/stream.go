@@ -30,6 +30,8 @@ type Stream struct {
 	Page   int8          // of the last genuine frame
 	Counts [references][payload.MaxCounters]uint8
 	Cost   float32 // of trusting it
+	// Doubted is until when a payload that training showed displaces the first after a break, which was far from any.
+	Doubted time.Duration
 	Rivalry
 	crowding
 }
@@ -45,6 +47,8 @@ const (
 	plainCost = 4
 	// WildSurprise is the cost above which a payload is no mere change of state.
 	WildSurprise = 16
+	// A first frame with this many bits that nothing has shown is trusted only for lack of another.
+	foreignBits = 3
 )
 
 // candidate is a frame whose role is being decided.
@@ -98,6 +102,9 @@ func (t *Tracker) follow(m *profile.Message, s *Stream, c *candidate) Role {
 	}
 	cost := c.cost(&c.fit, c.turn.Cost)
 	if cost > plainCost {
+		if t.Now < s.Doubted && t.familiar(c) {
+			return t.rejoin(m, s, c)
+		}
 		if t.reclaims(m, s, c, cost) {
 			return t.trust(m, s, c, s.Extras.Count > Tolerated(m.Usual.Extras) && c.resemblesExtras(s))
 		}
@@ -127,9 +134,20 @@ func (t *Tracker) join(m *profile.Message, s *Stream, c *candidate) Role {
 	}
 	s.Epoch, s.Pending, s.Cost, s.Unchanged = t.Epoch, 0, forgeryCost, 0
 	s.start(m, t.Now)
-	s.Gap = c.gap
+	if s.Gap, s.Doubted = c.gap, 0; m.Steady() && t.novelBits(c) >= foreignBits {
+		s.Doubted = t.Now + m.Period*3/2
+	}
 	t.restart(s, c)
 	return t.publish(First, m, s, c)
+}
+
+// rejoin starts a stream again, and forgets what its false start showed.
+func (t *Tracker) rejoin(m *profile.Message, s *Stream, c *candidate) Role {
+	for i := c.parts.From; i < c.parts.To; i++ {
+		t.Words[i].Changed = 0
+	}
+	c.fit = Fit{}
+	return t.join(m, s, c)
 }
 
 // trust takes a frame into the genuine stream.

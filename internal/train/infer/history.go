@@ -35,12 +35,12 @@ type history struct {
 }
 
 // gather sorts frames by ID, keeping the commonest IDs if there are too many.
-func gather(stretches []Stretch) []*history {
+func gather(stretches []Stretch, strays *profile.Strays) []*history {
 	byKey := map[can.Key]*history{}
 	for _, stretch := range stretches {
 		for i := range stretch {
 			frame := &stretch[i]
-			if frame.Label != can.Normal || frame.Is(can.Error) {
+			if frame.Label != can.Normal || frame.Is(can.Error) || stretch.strays(strays, i) {
 				continue
 			}
 			key := can.NewKey(0, frame.ID, frame.Is(can.Extended))

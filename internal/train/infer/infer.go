@@ -37,7 +37,8 @@ func Structure(earlier *profile.Bus, stretches []Stretch, hint func(can.Key) Hin
 	for _, stretch := range stretches {
 		bus.Duration += stretch.Duration()
 	}
-	drafts := draftsOf(earlier, gather(stretches))
+	bus.Strays = cmp.Or(earlier.Strays, findStrays(stretches))
+	drafts := draftsOf(earlier, gather(stretches, bus.Strays))
 	parallel.Each(len(drafts), func(i int) {
 		if d := drafts[i]; d.history != nil {
 			var hinted Hint

@@ -107,7 +107,7 @@ func (s *sampling) readLatest(samples []profile.Sample, heard []int64, frames St
 	for i := range frames {
 		frame := &frames[i]
 		m := messages[can.NewKey(0, frame.ID, frame.Is(can.Extended))]
-		if m == nil || frame.Label != can.Normal || frame.Len != m.Len || frame.Is(can.Remote|can.Error) {
+		if m == nil || frame.Label != can.Normal || frame.Len != m.Len || frame.Is(can.Remote|can.Error) || frames.strays(s.bus.Strays, i) {
 			continue
 		}
 		signals := s.bus.SignalsIn(m.Page(m.Multiplexer.Page(&frame.Data)))

@@ -1,9 +1,6 @@
 package payload
 
-import (
-	"math/bits"
-	"slices"
-)
+import "slices"
 
 const (
 	// With fewer different payloads, one of the many candidates may fit by chance.
@@ -52,7 +49,7 @@ func (s *search) places() (places []Field) {
 			}
 		}
 	}
-	return slices.DeleteFunc(append(places, tsc1Place), func(field Field) bool { return !s.lively(field) })
+	return slices.DeleteFunc(append(places, tsc1Place), func(field Field) bool { return !s.lively(field) || field.Width%4 == 0 && s.follows(field) })
 }
 
 var tsc1Place, xbrPlace = Field{Shift: 60, Width: 3}, Field{Shift: 60, Width: 4}
@@ -71,12 +68,7 @@ func (s *search) lively(field Field) bool {
 }
 
 func (s *search) wholeSum(field Field) *Checksum {
-	moving := 0
-	for _, word := range s.changed {
-		moving += bits.OnesCount64(word)
-	}
-	// Two temperatures may keep their distance for all of training.
-	if moving <= 2*int(field.Width) || field.Width > 8 {
+	if field.Width > 8 {
 		return nil
 	}
 	for _, algorithm := range []Algorithm{Sum, NegatedSum, XOR} {
@@ -92,6 +84,20 @@ func (s *search) wholeSum(field Field) *Checksum {
 		return &c
 	}
 	return nil
+}
+
+// follows reports whether a field keeps its distance from one other, as a copy does, and as two temperatures may for all of training.
+func (s *search) follows(field Field) bool {
+	for bit := 0; bit < 8*int(s.length); bit += int(field.Width) {
+		other, first := Field{Word: uint8(bit / 64), Shift: uint8(bit % 64), Width: field.Width}, s.distinct[0]
+		apart := func(data *Data) bool {
+			return (field.Get(data)-other.Get(data)-field.Get(first)+other.Get(first))&field.Max() != 0
+		}
+		if other != field && !slices.ContainsFunc(s.distinct, apart) {
+			return true
+		}
+	}
+	return false
 }
 
 // crc returns a search for CRCs, with a data ID that is fixed or that a counter chooses.

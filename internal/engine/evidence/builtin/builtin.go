@@ -15,11 +15,13 @@ import (
 	"github.com/canward/canward/internal/engine/evidence/sender"
 	"github.com/canward/canward/internal/engine/evidence/signal"
 	"github.com/canward/canward/internal/engine/evidence/silence"
+	"github.com/canward/canward/internal/engine/evidence/stray"
 )
 
 // Kinds are in the order that they see a step, which is also the order of the facts in a reason.
 var Kinds = []evidence.Kind{
-	j1939.Kind, // first, so that no diagnostic conversation can vouch for a command
+	stray.Kind, // first, since it must see every frame
+	j1939.Kind, // next, so that no diagnostic conversation can vouch for a command
 	diagnostic.Kind,
 	buserror.Kind,
 	motion.Kind,

@@ -182,6 +182,7 @@ func TestWhatIsNoChecksum(t *testing.T) {
 	for name, seal := range map[string]func(d []byte, count int){
 		"a SecOC MAC":          func(d []byte, n int) { binary.BigEndian.PutUint32(d[4:], uint32(n)<<28|random.Uint32()>>4) },
 		"a copy of a signal":   func(d []byte, _ int) { d[3], d[4] = d[0]<<4|d[1]>>4, d[1]<<4 },
+		"two equal signals":    func(d []byte, _ int) { d[2], d[3], d[4], d[6] = 0, d[0], d[1], 0 },
 		"two that keep a step": func(d []byte, _ int) { d[0], d[1], d[4], d[6] = 0, 0, d[2]+1, 0 },
 	} {
 		s := scheme{0x101, 8, 0, seal}

@@ -5,6 +5,7 @@
 package newid
 
 import (
+	"bytes"
 	"time"
 
 	"github.com/canward/canward/can"
@@ -26,10 +27,16 @@ const (
 	crowdingFade = track.BusFade / 4
 	// Payloads in a row that must look random. A key's challenge and response are fewer.
 	noiseRun = 3
+	// An ID that starts with this many others is part of a device.
+	leastCohort = 2
 	// An unknown ID that is heard this soon after the bus woke is taken to be the vehicle's own.
 	nativeTime = 400 * time.Millisecond
 	// Equipment that was fitted since training brings fewer IDs than this.
 	nativeIDs = 30
+	// Its IDs soon come again. More than this that have not are an attack's.
+	mostLoners, lonerAge = 8, 300 * time.Millisecond
+	// An inverter or a radar that is switched on later may take a quarter of the bus. Its frames count this much towards a flood.
+	deviceShare = 0.4
 )
 
 type analyzer struct {
@@ -38,6 +45,8 @@ type analyzer struct {
 	state struct {
 		Crowding track.Level
 		Uniform  bool // the IDs that came with the bus are many, and all alike
+		Varied   bool // those that came at any time have several periods
+		Loners   int32
 		Surveyed time.Duration
 	}
 }
@@ -56,27 +65,33 @@ func (a *analyzer) Observe(step *track.Step) {
 		a.NoteNewID()
 	}
 	gap := s.hear(step.Frame, a.Now)
-	if s.Native && !a.uniformNatives() {
+	if a.survey(); s.Native && !a.state.Uniform {
 		step.Surplus = 0
+	} else if a.state.Varied && s.Frames >= pacedFrames && !s.Outranks {
+		step.Surplus = deviceShare
 	}
-	fitted := s.Native && !a.uniformNatives() && s.Cohort >= 2
+	fitted := s.Native && !a.state.Uniform && s.Cohort >= leastCohort
 	crowding := s.Outranks && (s.lifeless() || s.Noisy > 0) && !fitted &&
 		a.state.Crowding.Add(1, a.Now, crowdingFade) > crowdingRate*float32(crowdingFade.Seconds())
-	if s.flooding() || newIDs > heavyFuzzing {
+	// Phase currents and MACs look random too, but come with the rest of their device, and keep its pace.
+	noise := s.Noisy >= noiseRun && (s.Cohort < leastCohort || s.hurried())
+	starting := newIDs <= nativeIDs && a.state.Loners <= mostLoners && !s.Outranks && (idle(step.Frame) || s.Frames > 1 && s.Noisy == 0)
+	flooding := s.flooding(a.Blur())
+	if flooding || newIDs > heavyFuzzing {
 		a.NoteFlood()
 	}
 	switch {
-	case s.flooding() || s.Flooded && s.lifeless():
+	case flooding || s.Flooded && s.lifeless():
 		s.Flooded, s.Settled = s.lifeless(), false
 		a.Convict(can.Flooding, evidence.Finding{Code: unknown})
 	case s.Settled && s.Flaps >= 2*track.LeastFlaps && s.Strayed:
 		a.Convict(can.Spoofing, evidence.Finding{Code: contested, Expected: float64(s.Period)})
-	case s.Settled && !crowding && s.Noisy < noiseRun:
+	case s.Settled && !crowding && !noise:
 	case newIDs > heavyFuzzing && s.Frames <= settlingFrames && a.Scattered() && (s.Frames == 1 && !s.Native || s.Noisy > 0):
 		a.Convict(can.Fuzzing, evidence.Finding{Code: unknown})
-	case s.Noisy >= noiseRun && !a.Scattered():
+	case noise && !a.Scattered():
 		a.describe(step, s, gap, newIDs)
-	case crowding || s.Rushed >= 2 && s.lifeless() && s.Outranks || a.Scattered() && (s.Frames < settlingFrames && (!s.Native || s.Frames == 1 && newIDs > nativeIDs) || s.Noisy > 0 || newIDs > heavyFuzzing):
+	case crowding || s.Rushed >= 2 && s.lifeless() && s.Outranks || a.Scattered() && !starting && (s.Frames < settlingFrames && (!s.Native || s.Frames == 1 && newIDs > nativeIDs) || s.Noisy > 0 || newIDs > heavyFuzzing):
 		if a.describe(step, s, gap, newIDs); crowding && s.Frames >= settlingFrames && s.Cohort == 0 || a.Fuzzed() && !s.Native && s.Frames == 1 && evidence.Noise(step.Frame) >= 0.5 {
 			a.Certain()
 		}
@@ -89,10 +104,16 @@ func (a *analyzer) Observe(step *track.Step) {
 	}
 }
 
-// uniformNatives ends the excuse of IDs that came with the bus: a vehicle's have many different periods, and a flood's have one.
-func (a *analyzer) uniformNatives() bool {
+// survey tells devices from floods: a device's IDs have many different periods, and a flood's have one.
+func (a *analyzer) survey() {
 	if s := &a.state; a.Now-s.Surveyed > evidence.TickEvery {
-		s.Surveyed, s.Uniform = a.Now, a.table.uniform(a.Now)
+		s.Surveyed, s.Uniform, s.Varied = a.Now, a.table.uniform(a.Now, true) && a.Now > 2*nativeTime, !a.table.uniform(a.Now, false)
+		s.Loners = a.table.loners(a.Now)
 	}
-	return a.state.Uniform
+}
+
+// idle reports whether a payload has a quarter of its bytes unused, as a device's first ones do. A fuzzer's are random, or all ones.
+func idle(frame *can.Frame) bool {
+	zeros, ones := bytes.Count(frame.Payload(), []byte{0}), bytes.Count(frame.Payload(), []byte{0xFF})
+	return 4*(zeros+ones) >= int(frame.Len) && ones < int(frame.Len)
 }

@@ -16,6 +16,7 @@ const (
 	// An ID that has not settled starts anew after being away for longer.
 	memory         = 10 * time.Second
 	settlingFrames = 8
+	pacedFrames    = 3 // show an ID's pace
 	// A device may send a burst of this many frames, with a payload that changes.
 	burstFrames = 100
 )
@@ -100,7 +101,7 @@ func (s *stranger) noteGap(gap time.Duration) {
 		s.Even = 0
 	}
 	if s.Even == track.LongRun/2 && s.Period == 0 {
-		s.Period = s.Interval
+		s.Period = min(s.Interval, s.meanGap())
 	}
 }
 
@@ -133,12 +134,30 @@ func (s *stranger) notePayload(frame *can.Frame, value uint64, gap time.Duration
 	s.Strayed = bits.OnesCount64(value^s.Anchor) > bits.OnesCount64(s.Payload^s.Anchor)
 }
 
+func (s *stranger) meanGap() time.Duration {
+	return (s.Seen - s.Born) / time.Duration(max(s.Frames, 2)-1)
+}
+
+// hurried reports whether it comes far faster than it has on the whole.
+func (s *stranger) hurried() bool { return s.Interval*4 < s.meanGap() }
+
 // lifeless reports whether it has sent one payload all along, or for a long while.
 func (s *stranger) lifeless() bool { return s.Repeats+1 >= min(s.Frames, settlingFrames) }
 
-// flooding reports whether its frames are closer together than any ECU keeps up.
-func (s *stranger) flooding() bool {
-	return s.Rushed > burstFrames || s.Rushed > settlingFrames && (s.Repeats >= settlingFrames || s.Noisy >= settlingFrames)
+// flooding reports whether its frames are closer together than any ECU keeps up, and are more than a logger's heap.
+func (s *stranger) flooding(blur time.Duration) bool {
+	rushed := int(s.Rushed) - int(min(blur, track.LongBlur)/track.FloodInterval)
+	return rushed > burstFrames || rushed > settlingFrames && (s.Repeats >= settlingFrames || s.Noisy >= settlingFrames)
+}
+
+// loners counts the IDs that came lately, and only once.
+func (t *table) loners(now time.Duration) (count int32) {
+	for i := range t {
+		if age := now - t[i].Born; t[i].Frames == 1 && age > lonerAge && age < memory {
+			count++
+		}
+	}
+	return count
 }
 
 // cohortOf counts the calm messages that started when one did. IDs that all outrank the vehicle's own are a flood, not an ECU.
@@ -152,18 +171,18 @@ func (t *table) cohortOf(s *stranger, wakings float32) uint8 {
 	return uint8(min(cohort, 255))
 }
 
-// uniform reports whether nearly all of several native IDs come at about one rate.
-func (t *table) uniform(now time.Duration) bool {
+// uniform reports whether nearly all IDs, or all native ones, come at about one rate.
+func (t *table) uniform(now time.Duration, native bool) bool {
 	var octaves [66]int
 	all, most := 0, 0
 	for i := range t {
-		if s := &t[i]; s.Native && s.Frames >= 3 && now-s.Seen < time.Second {
+		if s := &t[i]; (s.Native || !native) && s.Frames >= pacedFrames && now-s.Seen < time.Second {
 			all++
-			octaves[bits.Len64(uint64(s.Interval))]++
+			octaves[bits.Len64(uint64(s.meanGap()))]++
 		}
 	}
 	for i := range octaves[1:] {
 		most = max(most, octaves[i]+octaves[i+1])
 	}
-	return most*10 >= all*9 && now > 2*nativeTime
+	return most*10 >= all*9
 }

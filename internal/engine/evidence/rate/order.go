@@ -65,10 +65,10 @@ func (o *order) take(bus *profile.Bus, step *track.Step) (p place) {
 	return p
 }
 
-// distance adds up the bits that each byte's difference takes.
+// distance adds up the bits that each byte's difference takes, the short way round.
 func distance(a, b uint64) (sum int) {
 	for ; a != b; a, b = a>>8, b>>8 {
-		sum += bits.Len8(max(uint8(a), uint8(b)) - min(uint8(a), uint8(b)))
+		sum += bits.Len8(min(uint8(a-b), uint8(b-a)))
 	}
 	return sum
 }

@@ -19,7 +19,7 @@ const (
 	slowFlap = 3
 	// A frame that is no sign takes at least this much from the signs.
 	innocence = 0.15
-	// A second sender makes this share more of the payloads go back. So does a logger that mixes frames up.
+	// A second sender makes this share more of the payloads go back.
 	rivalReturns = 0.25
 )
 
@@ -27,9 +27,6 @@ const (
 func (a *analyzer) weigh(step *track.Step, s *surge, p *place, unheardOf bool) float32 {
 	m, fast := step.Message, step.Message.Period < profile.SlowPeriod
 	chance := m.Usual.ReturnShare()
-	if a.Profile.Strays > 0 {
-		chance = max(chance, rivalReturns)
-	}
 	switch {
 	case p.random:
 		return 1
@@ -46,7 +43,7 @@ func (a *analyzer) weigh(step *track.Step, s *surge, p *place, unheardOf bool) f
 		return 0 // a fast forger says the same until the next genuine frame
 	case p.counts || step.Stream.Even >= 2*track.EvenRun:
 		return -innocence // one sender, whose noise may well go back and forth
-	case p.returns && (fast || p.far && m.Period <= cyclicPeriod || step.Stream.StrikesAt(a.Now) > 2):
+	case p.returns && (fast && m.Steady() || p.far && m.Period <= cyclicPeriod || step.Stream.StrikesAt(a.Now) > 2):
 		// One takes the other's value back. So does a blinker, but the frames in turn then agree with the events.
 		return 1.5 * rivalReturns / (rivalReturns + float32(2*chance))
 	}
@@ -66,7 +63,7 @@ func (a *analyzer) noOwnRate(step *track.Step, s *surge) bool {
 		return false // one sender that speeds up keeps an even pace
 	case stale && m.Steady() && step.Role == track.Extra:
 		return true // or else has something new to say
-	case !fast || !s.lasting(m, a.Now) || !m.WellKnown():
+	case !fast || !s.lasting(m, a.Now) || !m.WellKnown() || !a.Profile.Constant(m):
 		return false
 	}
 	// An ECU changes the rates of its messages together, and a logger that loses fewer frames those of all.

@@ -31,9 +31,7 @@ func (a *analyzer) observeExtra(step *track.Step) {
 		return
 	}
 	hostile := a.hostile(step)
-	// A logger that has mixed frames up before may do so on several IDs at once.
-	scattered := a.Scattered() && a.NewIDs()+a.Conflicts() > 2*a.strayAllowance()
-	if hostile || scattered && (!a.eventful(m) || m.Punctual() && a.Conflicts() > 1 || f.Surprise > track.WildSurprise) {
+	if hostile || a.Scattered() && (!a.eventful(m) || m.Punctual() && a.Conflicts() > 1 || f.Surprise > track.WildSurprise) {
 		a.describe(step, beyond)
 		a.Set(extra, 1)
 		a.Set(repeats, float32(min(s.Repeats, track.LongRun)))
@@ -94,7 +92,7 @@ func (a *analyzer) hostile(step *track.Step) bool {
 	case a.eventful(m):
 		return random(step) && surplus > cyclicBurst-1.5
 	}
-	return surplus > cyclicBurst-0.5+a.strayAllowance()
+	return surplus > cyclicBurst-0.5
 }
 
 // random reports whether the recent extras of an ID, and this one, look like random bytes.
@@ -110,18 +108,16 @@ func (a *analyzer) strikes(step *track.Step) float32 {
 	if end := a.FloodedUntil - track.BusFade; end > 0 && step.Stream.Contradictions.Last < end+2*m.Period && a.Now > end+evidence.TickEvery && !a.Scattered() {
 		return 0
 	}
-	chance := track.Tolerated(m.Usual.Contradictions) + a.strayAllowance()
+	chance := track.Tolerated(m.Usual.Contradictions)
 	// A forger comes again with what the message never carried.
 	if m.Sending() != profile.Cyclic || a.eventful(m) && (!m.WellKnown() || step.Role == track.Extra && !step.LikeRival && step.Fit.Surprise < track.WildSurprise) {
 		chance++
 	}
 	if m.Usual.Contradictions > 0 {
-		return a.contradictions(step) - a.strayAllowance() - 1
+		return a.contradictions(step) - 1
 	}
 	return float32(step.Stream.StrikesAt(a.Now)) - chance
 }
-
-func (a *analyzer) strayAllowance() float32 { return float32(2 * min(a.Profile.Strays, 2)) }
 
 // contradictions returns how many more extras the genuine stream has lately gone back on than it did in training.
 func (a *analyzer) contradictions(step *track.Step) float32 {

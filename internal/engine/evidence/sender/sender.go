@@ -64,16 +64,6 @@ func (a *analyzer) contested(step *track.Step) bool {
 	return step.Message.Punctual() && a.strikes(step) >= 1 && !a.jittered(step)
 }
 
-// Conclude counts the messages that show a logger which mixes frames up.
-func (a *analyzer) Conclude() {
-	a.Profile.Strays = 0
-	for i := range a.Profile.Messages {
-		if m := &a.Profile.Messages[i]; m.Punctual() && m.Usual.Contradictions > 0 && m.Usual.ExtraSurprise > track.WildSurprise {
-			a.Profile.Strays++
-		}
-	}
-}
-
 func counted(f *track.Fit) bool {
 	return f.Count == track.CountRight || f.Count == track.CountPlausible
 }

@@ -129,7 +129,7 @@ func (a *analyzer) leapHolds(index int32, step *track.Step) bool {
 // raiseReturn tells of a signal that was long away from its sensor, and has leapt back to it. No change in how a vehicle is driven ends so.
 func (a *analyzer) raiseReturn(index int32) (holds bool) {
 	known, s := &a.Profile.Signals[index], &a.signals[index]
-	if s.Witness = 1; a.selfEvident(known) && !a.waking() && !known.Off(int32(s.From)) && !a.tainted(&known.Sensors[0]) {
+	if s.Witness = 1; (a.selfEvident(known) || known.Sensors[0].Proven && !a.disturbed()) && !a.waking() && !known.Off(int32(s.From)) && !a.tainted(&known.Sensors[0]) {
 		finding := a.finding(index)
 		finding.Code, finding.Key, finding.HasKey = uint8(returned), a.Profile.Messages[known.Message].Key, true
 		finding.Since = a.Now - s.Left + time.Duration(s.WasAstray)*profile.SampleEvery

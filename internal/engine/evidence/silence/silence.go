@@ -68,8 +68,9 @@ type absence struct {
 	Excused    time.Duration // its silence counts from here at the earliest
 	Began      time.Duration // its last frame, or the excuse, as of the last tick
 	Alone      time.Duration // since when nothing has explained it, or zero
+	Latecomer  time.Duration // until when it may leave again, having been away for long with no alert
 	Away       bool
-	Unheard    bool // since the bus woke, or since the vehicle changed its state
+	Unheard    bool // or next to it, since the bus woke or the vehicle changed its state
 	Suppressed bool
 }
 
@@ -129,7 +130,10 @@ func (a *analyzer) Observe(step *track.Step) {
 	} else if s.Suppressed {
 		a.raise(step.Index)
 	}
-	*s = absence{Excused: a.Busy}
+	late := s.Away && !s.Suppressed && a.Busy-s.Began > bootTime+patience(m)
+	if *s = (absence{Excused: a.Busy, Latecomer: s.Latecomer}); late {
+		s.Latecomer = a.Busy + leastKnown
+	}
 	a.Attend(step.Index, false)
 }
 
@@ -147,7 +151,7 @@ func (a *analyzer) Tick() {
 		}
 		if since := max(heard, s.Excused); a.Busy-since > w.late {
 			if !s.Away {
-				s.Away, s.Began = true, since
+				s.Away, s.Began, s.Unheard = true, since, s.Unheard || since < s.Latecomer || a.Streams[w.index].Total < silentPeriods
 				a.Attend(w.index, true)
 			}
 			if !a.Profile.Messages[w.index].Usual.Pauses {
@@ -210,15 +214,19 @@ func (a *analyzer) judge(away int, over bool) {
 
 // unexplained reports whether no pause, rest or change of state accounts for a silence.
 func (a *analyzer) unexplained(m *profile.Message, s *absence, away, stopped int) bool {
+	if s.Unheard && away > loneMessages {
+		return false
+	}
 	ecuGoesOn := m.ECU != 0 && a.ecuHeard[m.ECU] > s.Began+patience(m)/2
 	known := time.Duration(m.Frames)*m.Period >= leastKnown && m.Period < statusPeriod || a.Learning
 	switch {
 	case a.Flooded() || a.Changes() >= a.Crowd():
 		return false
 	case s.Unheard:
-		// An ECU that was never heard may be switched off or not fitted.
-		known = known && (time.Duration(m.Frames)*m.Period >= alwaysKnown || a.Learning)
-		return known && away <= loneMessages && (ecuGoesOn && !a.AtRest || a.Moving && away == 1) && (a.Moving || a.Busy-a.woke > bootTime)
+		// An ECU that was never heard may be switched off or not fitted, and a slow message may be for a mode that a standing vehicle is not in.
+		always := time.Duration(m.Frames)*m.Period >= alwaysKnown && a.Profile.Constant(m) && (a.Moving || m.Period < 2*profile.SlowPeriod)
+		known = known && (always || a.Learning)
+		return known && (ecuGoesOn && !a.AtRest || a.Moving && away == 1) && (a.Moving || a.Busy-a.woke > bootTime)
 	case stopped*3 > len(a.watched) && stopped > loneMessages:
 		return false // the vehicle has lost its power
 	case a.Moving:

@@ -108,20 +108,28 @@ func driftTable(ctx context.Context) error {
 	printRow("Vehicle", "Signal", "Masquerades", "Silent in full", "Median drift", "Largest drift")
 	return eachVehicle(ctx, func(name string, m *model.Model, quiet []can.Frame) error {
 		all, err := gather(ctx, m, quiet, sendable.Masquerade, sendable.Options{Classes: []can.Class{can.Masquerade}})
-		for _, linked := range []bool{true, false} {
+		for _, group := range signalGroups {
 			var shares []float64
 			var step sendable.Step
 			for i, e := range all {
-				if e.Error != nil && e.Error.Linked == linked {
+				if e.Error != nil && group.has(e.Error) {
 					shares = append(shares, e.Error.Share)
 					step.Add(&all[i])
 				}
 			}
 			if slices.Sort(shares); len(shares) > 0 {
-				signal := map[bool]string{true: "has a partner", false: "has none"}[linked]
-				printRow(name, signal, len(shares), step.Silent, percent(shares[len(shares)/2]), percent(shares[len(shares)-1]))
+				printRow(name, group.name, len(shares), step.Silent, percent(shares[len(shares)/2]), percent(shares[len(shares)-1]))
 			}
 		}
 		return err
 	})
+}
+
+var signalGroups = []struct {
+	name string
+	has  func(*sendable.SignalError) bool
+}{
+	{"has a virtual sensor", func(e *sendable.SignalError) bool { return e.Linked }},
+	{"of those, a law", func(e *sendable.SignalError) bool { return e.Proven }},
+	{"has none", func(e *sendable.SignalError) bool { return !e.Linked }},
 }

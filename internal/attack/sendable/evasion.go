@@ -112,7 +112,8 @@ func (ev *evasion) limits(ctx context.Context, full version, budget int, e *Epis
 	reach := max(1, v.span()/max(v.largestError(full.frames), 1)) // the whole range
 	steps := ev.limit(ctx, full, budget, reach, func(share float64) effort { return effort{share, 1} }, v.largestError)
 	linked := slices.ContainsFunc(v.signal.Sensors, func(s profile.Sensor) bool { return !s.Inside })
-	e.Error = &SignalError{Steps: steps, Share: steps / v.span(), Linked: linked}
+	proven := slices.ContainsFunc(v.signal.Sensors, func(s profile.Sensor) bool { return !s.Inside && s.Proven })
+	e.Error = &SignalError{Steps: steps, Share: steps / v.span(), Linked: linked, Proven: proven}
 }
 
 func (v *victim) largestError(frames []can.Frame) (largest float64) {

@@ -69,6 +69,7 @@ type SignalError struct {
 	Steps  float64 `json:"steps"`  // of its lowest bit
 	Share  float64 `json:"share"`  // of the range that training showed
 	Linked bool    `json:"linked"` // the model knows a signal in another message that moves with it
+	Proven bool    `json:"proven"` // and takes that for a law, which a drift must keep too
 }
 
 // Add counts an episode.

@@ -130,7 +130,10 @@ func (t *Tracker) follow(m *profile.Message, s *Stream, c *candidate) Role {
 func (t *Tracker) join(m *profile.Message, s *Stream, c *candidate) Role {
 	// What training proved is relied on from the first frame, since an attack may be under way already.
 	if s.Epoch == 0 && m.WellKnown() {
-		s.CountStreak, s.SumStreak = armingStreak, armingStreak
+		s.CountStreak = armingStreak
+		if sum := m.Checksum; sum != nil && sum.Unsure&t.Profile.Parts[m.Parts.From+int32(sum.Word)].Changed == 0 {
+			s.SumStreak = armingStreak
+		}
 	}
 	s.Epoch, s.Pending, s.Cost, s.Unchanged = t.Epoch, 0, forgeryCost, 0
 	s.start(m, t.Now)

@@ -1,6 +1,7 @@
 package signal
 
 import (
+	"math"
 	"time"
 
 	"github.com/canward/canward/can"
@@ -14,6 +15,7 @@ const (
 	// With no law to refute it, a leap convicts only a continuous signal that is sent as
 	// often as those that steer a vehicle are, and that training heard for this long.
 	barePeriod, bareKnown = 30 * time.Millisecond, 55 * time.Second
+	tightShare            = 0.025
 	// A signal that has leapt is no witness for this long, whether it is to blame or not.
 	taintedFor = 10 * time.Second
 	// A value that could be genuine is blamed for this long after its leap, unless a sensor still refutes it.
@@ -51,10 +53,19 @@ func leapLimit(known *profile.Signal, periods int32) float32 {
 }
 
 // selfEvident reports whether a signal's own physics can convict it just now.
-func (a *analyzer) selfEvident(known *profile.Signal) bool {
+func (a *analyzer) selfEvident(known *profile.Signal) bool { return a.physical(known) && a.knowsSpeed }
+
+func (a *analyzer) physical(known *profile.Signal) bool {
 	m := &a.Profile.Messages[known.Message]
 	fast := m.Period*time.Duration(m.Multiplexer.Pages()) <= barePeriod && time.Duration(m.Frames)*m.Period >= bareKnown
-	return known.Continuous() && (fast || known.Inertial) && !a.AtRest && !a.disturbed() && a.knowsSpeed
+	// A byte that counts up from nothing is a share of something, such as a pedal's travel or a load, and has no mass.
+	share := known.Low == 0 && known.High <= math.MaxUint8
+	return known.Continuous() && (fast && !share || known.Inertial) && !a.AtRest && !a.disturbed()
+}
+
+// tight reports whether a sensor that is no law is still close enough to refute a leap, where no speed shows that training drove.
+func (a *analyzer) tight(known *profile.Signal, sensor *profile.Sensor) bool {
+	return !a.knowsSpeed && !sensor.Inside && sensor.Error < tightShare*known.Range() && a.physical(known)
 }
 
 func (a *analyzer) lookForLeap(index int32, step *track.Step) {
@@ -110,7 +121,7 @@ func (a *analyzer) leapHolds(index int32, step *track.Step) bool {
 			return age < wait || a.raiseReturn(index)
 		} else if abs(residual-s.Before[i]) < abs(s.Size)/2 || abs(residual) <= sensor.Error {
 			return false
-		} else if sensor.Proven && s.Witness == 0 {
+		} else if (sensor.Proven || a.tight(known, sensor)) && s.Witness == 0 {
 			s.Witness, refuted = int8(i+1), abs(residual) > allowance(known, sensor, expected)
 			wait = max(wait, a.slowestInput(sensor)*3/2)
 		}

@@ -71,13 +71,13 @@ func (d *Disturbance) NewIDs() float32 {
 // Fuzzed reports whether unknown IDs are pouring in.
 func (d *Disturbance) Fuzzed() bool { return d.NewIDs() > fuzzingIDs }
 
-// NoteConflict counts an extra frame that no event explains. One ID can add only so much, however many frames it has.
+// NoteConflict counts an extra frame that no event explains. One ID counts once, however many frames it has.
 func (d *Disturbance) NoteConflict(message int32) {
 	d.noteScatter()
-	if d.LastConflict = d.clock.Now; d.ConflictsOf(message) < 1 {
-		d.shares[message].Conflict.Add(1, d.clock.Now, conflictFade)
-		d.ConflictLevel.Add(1, d.clock.Now, conflictFade)
-	}
+	rest := max(1-d.ConflictsOf(message), 0)
+	d.LastConflict = d.clock.Now
+	d.shares[message].Conflict.Add(rest, d.clock.Now, conflictFade)
+	d.ConflictLevel.Add(rest, d.clock.Now, conflictFade)
 }
 
 // Conflicts returns about how many IDs have had such frames lately.

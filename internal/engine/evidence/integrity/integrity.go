@@ -91,7 +91,12 @@ func (a *analyzer) lasts(step *track.Step) bool {
 		factor = unprovenFactor
 	}
 	sums := a.Beyond(&usual.BadChecksums, float32(s.BadSums)) > 0 && s.BadSums >= badSumRun*factor
-	counts := a.Beyond(&usual.Miscounts, float32(s.Miscounts)) > 0 && (s.Standing >= standingRun*factor || s.Miscounts >= miscountRun*factor)
+	// What passed for a counter may be a checksum, in a message that another ID's forger has stirred up.
+	wandering := miscountRun * factor
+	if a.Conflicts() > a.ConflictsOf(step.Index)+0.5 && !a.Contested(s) {
+		wandering = miscountRun * unprovenFactor
+	}
+	counts := a.Beyond(&usual.Miscounts, float32(s.Miscounts)) > 0 && (s.Standing >= standingRun*factor || s.Miscounts >= wandering)
 	if sums || counts {
 		a.NoteChange(step.Index)
 	}

@@ -28,8 +28,8 @@ func dropping(frames []can.Frame, drop func(can.Frame) bool) []can.Frame {
 	return slices.DeleteFunc(slices.Clone(frames), drop)
 }
 
-// leastShareCaught is the floor for the crossings in which an attack that is caught alone is still caught. The target is 0.98.
-const leastShareCaught = 0.95
+// leastShareCaught is the floor for the crossings in which an attack that is caught alone is still caught.
+const leastShareCaught = 0.98
 
 func TestCircumstancesHideFewAttacks(t *testing.T) {
 	if testing.Short() {

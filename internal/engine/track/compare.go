@@ -146,9 +146,14 @@ func (t *Tracker) compareSignals(f *Fit, part *profile.Part, value, earlier uint
 
 const lowBits, highBits = 0x0101010101010101, 0x8080808080808080
 
+// differences subtracts byte by byte.
+func differences(a, b uint64) uint64 {
+	return ((a | highBits) - (b &^ highBits)) ^ ((a ^ ^b) & highBits)
+}
+
 // strides returns, in each byte, the distance between two words' bytes the short way round.
 func strides(a, b uint64) uint64 {
-	difference := ((a | highBits) - (b &^ highBits)) ^ ((a ^ ^b) & highBits)
+	difference := differences(a, b)
 	negative := difference & highBits >> 7
 	return (difference ^ negative*0xFF) + negative
 }

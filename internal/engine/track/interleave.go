@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/canward/canward/internal/engine/profile"
+	"github.com/canward/canward/internal/wire/payload"
 )
 
 const (
@@ -87,7 +88,7 @@ func (t *Tracker) tellSenders(m *profile.Message, s *Stream, c *candidate) (o Se
 // blips returns the bits and signals in which the last frame stood out from one before it and from the next.
 func (t *Tracker) blips(part *profile.Part, d *interleaving, earlier, value uint64) uint64 {
 	into, back := d.Recent[0]^earlier, d.Recent[0]^value
-	blips := into & back & d.Calm
+	blips := into & back & d.Calm &^ counting(earlier&d.Calm, d.Recent[0]&d.Calm, value&d.Calm)
 	for i := part.Signals.From; i < part.Signals.To; i++ {
 		known := &t.Profile.Signals[i]
 		mask := known.Mask()
@@ -100,6 +101,11 @@ func (t *Tracker) blips(part *profile.Part, d *interleaving, earlier, value uint
 		}
 	}
 	return blips
+}
+
+// counting returns the bytes that move the same way twice. Their low bits go back and forth, and their values do not.
+func counting(first, second, third uint64) uint64 {
+	return ^payload.WholeBytes((differences(second, first)^differences(third, second))&highBits) & payload.WholeBytes(first^third)
 }
 
 // count reports whether the blips are those of the last period, come again.

@@ -13,6 +13,8 @@ const (
 	forgedRepeats = 6
 	// A signature is relied on once this many more extras have borne it.
 	confirmations = 2
+	// DoubledWithin is how soon a receiver takes a frame again, if its sender alone saw an error in the last bit.
+	DoubledWithin = time.Millisecond
 	// StrikeMemory is how rarely an attacker may send, and still be told from a string of accidents.
 	StrikeMemory = 12 * time.Second
 )
@@ -65,7 +67,8 @@ func (t *Tracker) reject(m *profile.Message, s *Stream, c *candidate) Role {
 	}
 	t.noteRival(m, s, c, echo)
 	t.noteExtra(m, s, c.fit.Surprise)
-	s.Idle = echo && (s.Idle || s.Pending == 1) && m.Steady() && s.Unchanged >= 2 && s.Even == 0
+	doubled := c.gap < DoubledWithin && s.Extras.Count < 1.5
+	s.Idle = echo && !doubled && (s.Idle || s.Pending == 1) && m.Steady() && s.Unchanged >= 2 && s.Even == 0
 	return t.publish(Extra, m, s, c)
 }
 
@@ -213,13 +216,26 @@ func (t *Tracker) contradicts(m *profile.Message, s *Stream, c *candidate) bool 
 	}
 	var f Fit
 	t.compare(&f, m, s, c, rival)
-	return f.Surprise > c.fit.Surprise+1
+	return f.Surprise > c.fit.Surprise+1 && !t.goesOn(c, last, rival)
+}
+
+// goesOn reports whether each byte that moved from one payload to another moves on that way in a frame.
+func (t *Tracker) goesOn(c *candidate, from, by reference) (moved bool) {
+	for i := c.parts.From; i < c.parts.To; i++ {
+		w, free := &t.Words[i], ^t.Profile.Parts[i].Ruled
+		first, second, third := w.Values[from]&free, w.Values[by]&free, c.word(i)&free
+		if (first^second)&^(counting(first, second, third)&payload.WholeBytes(second^third)) != 0 {
+			return false
+		}
+		moved = moved || first != second
+	}
+	return moved
 }
 
 // zigzags reports whether what passes for a faster rate is two senders taking turns.
 func (t *Tracker) zigzags(m *profile.Message, s *Stream, c *candidate) bool {
 	var f Fit
-	if t.compare(&f, m, s, c, before); f.Surprise*2 < c.fit.Surprise {
+	if t.compare(&f, m, s, c, before); f.Surprise*2 < c.fit.Surprise && !t.goesOn(c, before, last) {
 		s.Zigzags++
 	} else if s.Zigzags > 0 {
 		s.Zigzags--

@@ -33,7 +33,7 @@ const (
 	nativeTime = 400 * time.Millisecond
 	// Equipment that was fitted since training brings fewer IDs than this.
 	nativeIDs = 30
-	// Its IDs soon come again. More than this that have not are an attack's.
+	// More IDs than this that have not come again are an attack's.
 	mostLoners, lonerAge = 8, 300 * time.Millisecond
 	// An inverter or a radar that is switched on later may take a quarter of the bus. Its frames count this much towards a flood.
 	deviceShare = 0.4
@@ -44,8 +44,9 @@ type analyzer struct {
 	table table
 	state struct {
 		Crowding track.Level
-		Uniform  bool // the IDs that came with the bus are many, and all alike
-		Varied   bool // those that came at any time have several periods
+		Idlers   track.Level // new IDs whose first payload was idle
+		Uniform  bool        // the IDs that came with the bus are many, and all alike
+		Varied   bool        // those that came at any time have several periods
 		Loners   int32
 		Surveyed time.Duration
 	}
@@ -63,6 +64,7 @@ func (a *analyzer) Observe(step *track.Step) {
 	if s.Frames == 0 {
 		s.Arrival, s.Outranks, s.Native = a.Awake(), a.Outranks(step.Key()), a.Awake() < nativeTime || a.Wakings() >= 2
 		a.NoteNewID()
+		a.state.Idlers.Add(track.Truth(idle(step.Frame)), a.Now, track.BusFade)
 	}
 	gap := s.hear(step.Frame, a.Now)
 	if a.survey(); s.Native && !a.state.Uniform {
@@ -75,7 +77,8 @@ func (a *analyzer) Observe(step *track.Step) {
 		a.state.Crowding.Add(1, a.Now, crowdingFade) > crowdingRate*float32(crowdingFade.Seconds())
 	// Phase currents and MACs look random too, but come with the rest of their device, and keep its pace.
 	noise := s.Noisy >= noiseRun && (s.Cohort < leastCohort || s.hurried())
-	starting := newIDs <= nativeIDs && a.state.Loners <= mostLoners && !s.Outranks && (idle(step.Frame) || s.Frames > 1 && s.Noisy == 0)
+	// A device brings a few dozen IDs at most, which come again, and most of which have unused bytes.
+	starting := newIDs <= nativeIDs && a.state.Loners <= mostLoners && !s.Outranks && 2*a.state.Idlers.At(a.Now, track.BusFade) > newIDs
 	flooding := s.flooding(a.Blur())
 	if flooding || newIDs > heavyFuzzing {
 		a.NoteFlood()
@@ -92,7 +95,9 @@ func (a *analyzer) Observe(step *track.Step) {
 	case noise && !a.Scattered():
 		a.describe(step, s, gap, newIDs)
 	case crowding || s.Rushed >= 2 && s.lifeless() && s.Outranks || a.Scattered() && !starting && (s.Frames < settlingFrames && (!s.Native || s.Frames == 1 && newIDs > nativeIDs) || s.Noisy > 0 || newIDs > heavyFuzzing):
-		if a.describe(step, s, gap, newIDs); crowding && s.Frames >= settlingFrames && s.Cohort == 0 || a.Fuzzed() && !s.Native && s.Frames == 1 && evidence.Noise(step.Frame) >= 0.5 {
+		if a.describe(step, s, gap, newIDs); crowding && s.Frames > burstFrames && s.Cohort == 0 {
+			a.Insist()
+		} else if crowding && s.Frames >= settlingFrames && s.Cohort == 0 || a.Fuzzed() && !s.Native && s.Frames == 1 && evidence.Noise(step.Frame) >= 0.5 {
 			a.Certain()
 		}
 	case s.Frames >= settlingFrames:

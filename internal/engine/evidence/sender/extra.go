@@ -53,8 +53,7 @@ func (a *analyzer) observeExtra(step *track.Step) {
 // excused reports whether an extra is the logger's or the bus's doing.
 func (a *analyzer) excused(step *track.Step) bool {
 	s := step.Stream
-	// A receiver takes a frame twice if its sender alone saw an error in the last bit.
-	doubled := s.Extras.Count < track.Tolerated(step.Message.Usual.Extras)+1.5 && step.Interval < time.Millisecond && step.Echo
+	doubled := s.Extras.Count < track.Tolerated(step.Message.Usual.Extras)+1.5 && step.Interval < track.DoubledWithin && step.Echo
 	// Too little is known of a stream that has just started to judge one frame.
 	justWoke := a.Awake() < 3*s.Period+100*time.Millisecond && s.Pending <= cyclicBurst && a.strikes(step) < 1
 	return doubled || a.jittered(step) || justWoke

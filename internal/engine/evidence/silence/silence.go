@@ -125,7 +125,8 @@ func (a *analyzer) Observe(step *track.Step) {
 		m.Usual.Silence = max(m.Usual.Silence, float32(length)/float32(m.Period))
 	}
 	// It came back before its silence was confirmed, which no ignition explains.
-	if s.Away && !s.Unheard && s.Alone > 0 && !a.AtRest && !m.Usual.Pauses {
+	// A logger that batches gives all ECUs its own clock, so this one may have paused as a whole.
+	if s.Away && !s.Unheard && s.Alone > 0 && !a.AtRest && !m.Usual.Pauses && (a.Blur() < m.Period/4 || a.Busy-s.Began > ecuPause) {
 		a.suppress(step.Index)
 	} else if s.Suppressed {
 		a.raise(step.Index)
@@ -138,7 +139,7 @@ func (a *analyzer) Observe(step *track.Step) {
 }
 
 func (a *analyzer) Tick() {
-	flooded, away := a.Flooded(), 0
+	starved, away := a.starved(), 0
 	a.Overdue = 0
 	for _, w := range a.watched {
 		heard := a.Streams[w.index].Heard
@@ -146,7 +147,7 @@ func (a *analyzer) Tick() {
 			continue
 		}
 		s := &a.absences[w.index]
-		if flooded && !s.Away {
+		if starved && !s.Away {
 			s.Excused = a.Busy // a flood silences others, and has an alert of its own
 		}
 		if since := max(heard, s.Excused); a.Busy-since > w.late {
@@ -165,6 +166,20 @@ func (a *analyzer) Tick() {
 	if away > 0 {
 		a.judge(away, false)
 	}
+}
+
+// starved reports whether a flood is keeping messages off the bus. One that lets all but a few through excuses none.
+func (a *analyzer) starved() bool {
+	if !a.Flooded() {
+		return false
+	}
+	late := 0
+	for _, w := range a.watched {
+		if stream := &a.Streams[w.index]; stream.Total > 0 && a.Busy-stream.Heard > w.late {
+			late++
+		}
+	}
+	return late > loneMessages || a.Learning
 }
 
 // End raises the silences that the traffic ended in before they were confirmed.
@@ -220,7 +235,7 @@ func (a *analyzer) unexplained(m *profile.Message, s *absence, away, stopped int
 	ecuGoesOn := m.ECU != 0 && a.ecuHeard[m.ECU] > s.Began+patience(m)/2
 	known := time.Duration(m.Frames)*m.Period >= leastKnown && m.Period < statusPeriod || a.Learning
 	switch {
-	case a.Flooded() || a.Changes() >= a.Crowd():
+	case a.starved() || a.Changes() >= a.Crowd():
 		return false
 	case s.Unheard:
 		// An ECU that was never heard may be switched off or not fitted, and a slow message may be for a mode that a standing vehicle is not in.

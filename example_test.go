@@ -61,7 +61,7 @@ func Example() {
 		fmt.Println(time.Duration(alert.Start).Round(time.Second), alert.Class, alert.Reason)
 	}
 	// Output:
-	// 8s spoofing ID 316 sent every 5 ms; normally every 10 ms; has byte 1 at FF, after 21; has its counter (byte 3 mask 0F) standing at 6
+	// 8s spoofing ID 316 sent every 5 ms; normally every 10 ms; has byte 1 at FF, after 21; has its counter (byte 3 mask 0F) standing at 7
 }
 
 // A gateway passes on only the frames that are normal.
@@ -85,5 +85,5 @@ func ExampleDetector() {
 	// Output:
 	// alert 1 on [316] open: true
 	// alert 1 on [316] open: false
-	// 2001 frames passed
+	// 2002 frames passed
 }

@@ -173,10 +173,9 @@ func TestTheDefaultModelCatchesASustainedSpoofAndMissesASparseOne(t *testing.T) 
 	}
 }
 
-// The default features leave hardening little to do, since a second sender that keeps on convicts by itself.
 func TestHardeningCatchesMoreFrames(t *testing.T) {
 	passed := func(method string) float64 {
-		options := train.Options{Features: feature.Raw, Learner: train.LearnerSettings{Hardening: adversary.Hardening{Method: method}}}
+		options := train.Options{Learner: train.LearnerSettings{Hardening: adversary.Hardening{Method: method}}}
 		m, err := train.Run(t.Context(), []train.Source{train.FromFrames("drive", traintest.Drive(0, time.Minute))}, options)
 		if err != nil {
 			t.Fatal(err)

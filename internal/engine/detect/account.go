@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+
+	"github.com/canward/canward/internal/engine/evidence/load"
 )
 
 // With under one in this many of the model's regular IDs, most of the vehicle is missing from the traffic, asleep or not.
@@ -23,9 +25,9 @@ type Account struct {
 	Unchecked []Stretch
 	Stretches int
 
-	present  int  // regular IDs of the buses that had frames
-	attacked bool // there was an alert
-	moved    bool
+	present int  // regular IDs of the buses that had frames
+	flooded bool // unknown IDs came as fast as a flood does
+	moved   bool
 }
 
 // Stretch is a time in which a bus was not checked.
@@ -45,7 +47,6 @@ func (s Stretch) Err() error {
 func (d *Detector) Account() Account {
 	a := Account{Frames: d.Frames - d.ErrorFrames, ErrorFrames: d.ErrorFrames, Notices: int(d.Notices), Stretches: int(d.StretchCount)}
 	a.Checked, a.Known = a.Frames-d.RefusedFrames, a.Frames
-	a.attacked = d.Alerts > 0
 	for i := range d.Stretches[:min(d.StretchCount, keptStretches)] {
 		a.Unchecked = append(a.Unchecked, d.stretch(&d.Stretches[i]))
 	}
@@ -62,7 +63,7 @@ func (d *Detector) Account() Account {
 
 func (a *Account) addBus(w *watch) {
 	regular := 0
-	a.moved = a.moved || w.Moved
+	a.moved, a.flooded = a.moved || w.Moved, a.flooded || float64(w.Strangers) > load.FloodRate*w.Busy.Seconds()
 	for i := range w.Streams {
 		if w.Profile.Messages[i].Regular() {
 			if regular++; w.Streams[i].Total > 0 {
@@ -86,7 +87,7 @@ func (a Account) Err() error {
 		return a.Unchecked[0].Err()
 	case a.Frames == 0 && a.ErrorFrames > 0:
 		return fmt.Errorf("the vehicle was %w: %w", ErrUnchecked, errors.New("there are only error frames; is the logger's bit rate right?"))
-	case a.Frames > 0 && a.Known == 0 && a.attacked:
+	case a.Frames > 0 && a.Known == 0 && a.flooded:
 		return fmt.Errorf("the vehicle was %w: none of the model's IDs is in the traffic; did the attack crowd them out?", ErrUnchecked)
 	case a.Frames > 0 && a.Known == 0:
 		return fmt.Errorf("the vehicle was %w: %w: it has none of the model's IDs", ErrUnchecked, ErrOtherVehicle)

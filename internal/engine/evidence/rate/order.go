@@ -18,6 +18,7 @@ type order struct {
 	Recent  [4]uint64 // their last different payloads, folded into a word and without counters and checksum, the newest first
 	Heard   uint8
 	Same    uint8 // frames in a row that told nothing new
+	Before  uint8 // likewise, before the last that did
 	Count   uint8
 	Novelty uint8
 }
@@ -28,7 +29,9 @@ type place struct {
 	miscounts bool // its counter stands or goes back
 	returns   bool // its payload goes back to an earlier one
 	far       bool // and by more than a value that dithers does
+	resumes   bool // it goes on with a run of one payload that a single frame broke
 	random    bool
+	novel     bool // it has more bits that training never showed than the last
 	stranger  bool // of two senders, it is likelier the forger's
 }
 
@@ -50,15 +53,18 @@ func (o *order) take(bus *profile.Bus, step *track.Step) (p place) {
 		// A slow message's counter may count time and not frames, and a logger may lose a few.
 		p.miscounts, o.Count = o.Heard > 0 && (advance == 0 && (step.Stream.Even < track.EvenRun || m.Period < profile.SlowPeriod) || advance < 0 || advance > max(1, len(counter.Cycle)/4)), count
 	}
+	run := o.Same
 	if o.Same = track.Increment(o.Same); o.Heard == 0 {
 		o.Recent = [4]uint64{value, value, value, value}
 	} else if value != o.Recent[0] {
 		last, nearest := distance(value, o.Recent[0]), min(distance(value, o.Recent[1]), distance(value, o.Recent[2]), distance(value, o.Recent[3]))
 		o.Same, p.far = 0, nearest*2 < last && (last-nearest >= farBits || novelty != o.Novelty)
+		p.resumes, o.Before = value == o.Recent[1] && run == 0 && o.Before >= 2, run
 		p.returns, p.random = p.far || nearest == 0, evidence.Random(step.Frame, o.Recent[0], o.Recent[1])
 	}
 	again := o.Same == 0 && slices.Contains(o.Recent[1:], value)
-	p.stranger = novelty > o.Novelty || novelty == o.Novelty && (p.random || step.Interval*2 < m.Period || again)
+	p.novel = novelty > o.Novelty
+	p.stranger = p.novel || novelty == o.Novelty && (p.random || step.Interval*2 < m.Period || again)
 	if o.Novelty, o.Heard = novelty, track.Increment(o.Heard); o.Same == 0 {
 		o.Recent = [4]uint64{value, o.Recent[0], o.Recent[1], o.Recent[2]}
 	}

@@ -60,6 +60,8 @@ type surge struct {
 	order
 	Began, Last time.Duration
 	Changed     time.Duration // when a frame last told something new
+	Broken      time.Duration // until when a run that a frame on the old beat broke is in doubt
+	OnBeat      bool          // the last frame came on that beat
 	Frames      uint32
 	Pace        time.Duration // the recent mean gap
 	Signs       float32
@@ -141,7 +143,7 @@ func (a *analyzer) Observe(step *track.Step) {
 	} else {
 		s.Signs--
 	}
-	s.Signs = min(max(s.Signs, 0), maxExcess)
+	s.Signs, s.OnBeat = min(max(s.Signs, 0), maxExcess), step.Stream.Missed < m.Period/50+2*m.Jitter
 	switch {
 	case a.Beyond(&m.Usual.Signs, s.Signs) >= provingSigns && t.Excess >= min(track.Margin*m.Usual.Excess, 3*provingSigns)+provingSigns:
 		if s.Signs = min(s.Signs, float32(track.Margin*m.Usual.Signs)+2*provingSigns); s.sustained(m) {

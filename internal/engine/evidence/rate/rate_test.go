@@ -22,6 +22,7 @@ func TestMoreFramesThanTurns(t *testing.T) {
 	car.Run(t, rate.Kind, map[string]car.Case{
 		"a second sender behind a logger that batches": car.Convicted(car.Batched(rival, second, 30*ms), "its period of 10 ms"),
 		"copies on a strictly cyclic ID":               car.Convicted(car.Drive(car.Extras(car.Flags.ID, 4*ms, car.Constant(1, 0, 0, 0))), "its period of 10 ms"),
+		"an even forger on a slow ID":                  car.Convicted(car.Drive(car.Extras(car.Doors.ID, 58*ms, car.Constant(5, 3, 0, 0))), "its period of 500 ms"),
 		"noise on a slow ID":                           car.Convicted(car.Drive(car.Extras(car.Doors.ID, 25*ms, car.Noise(4))), "its period of 500 ms"),
 
 		"one sender speeds up":         car.Noticed(spedUp(car.Doors, 50*ms, car.Constant(5, 0, 0, 0)), "ID 400 came faster than in training"),

@@ -35,11 +35,15 @@ func (a *analyzer) weigh(step *track.Step, s *surge, p *place, unheardOf bool) f
 	case m.Bursty:
 		// Bursts carry one report after another, and never the same again and again.
 		return float32(2*track.Truth(s.Same > 0 && unheardOf && s.Pace*4 < m.Period && s.Pace < profile.SlowPeriod)) - 1
+	case p.resumes && s.OnBeat && m.Steady():
+		// One sender says the same in its turn as between them.
+		s.Broken = a.Now + m.Period*3/2
+		return provingSigns * (0.6 + float32(0.6*track.Truth(p.novel)))
 	case step.Senders.Flaps > 0 && p.returns && m.Period > cyclicPeriod:
 		return slowFlap
 	case p.miscounts, step.Senders.Flaps > 0 && p.returns, unheardOf && a.noOwnRate(step, s):
 		return 1
-	case step.Senders.Flaps > 0 && s.Same > 0:
+	case (step.Senders.Flaps > 0 || a.Now < s.Broken) && s.Same > 0:
 		return 0 // a fast forger says the same until the next genuine frame
 	case p.counts || step.Stream.Even >= 2*track.EvenRun:
 		return -innocence // one sender, whose noise may well go back and forth

@@ -13,6 +13,8 @@ const (
 	cyclicBurst = 3
 	// With this many strikes beyond what is suspect, the second sender keeps on.
 	keepingOn = 3
+	// A message that never had an extra does not get this many within a few seconds by accident.
+	lastingExtras = 16
 	// A key that is held down repeats its frame too, but not this fast for this long.
 	heldInterval = 16 * time.Millisecond
 	heldRepeats  = 48
@@ -44,6 +46,10 @@ func (a *analyzer) observeExtra(step *track.Step) {
 		if a.Certain(); !step.Echo && step.Signed && step.NovelBits > 0 {
 			a.Insist()
 		}
+	}
+	// A forger just ahead of each turn leaves the genuine frames as the extras, and those look harmless one by one.
+	if hostile && !step.Echo && m.WellKnown() && !a.eventful(m) && s.Extras.Count > lastingExtras {
+		a.Guess()
 	}
 	if m.Punctual() && (f.Surprise > track.WildSurprise/2 && !a.eventful(m) || f.Surprise > 2*track.WildSurprise || a.contradictions(step) > 0.3 || s.Idle) {
 		a.NoteConflict(step.Index)

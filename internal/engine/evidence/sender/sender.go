@@ -16,6 +16,8 @@ var Kind = evidence.Kind{Name: "second sender", Columns: columns, New: func(bus 
 const (
 	// An on-time payload that costs less is never worth a second look.
 	leastSurprise = 10
+	// No string of events is contradicted this often within a few seconds.
+	lastingContradictions = 8
 )
 
 type analyzer struct{ *evidence.Bus }
@@ -45,7 +47,10 @@ func (a *analyzer) observeGenuine(step *track.Step) {
 	m := step.Message
 	beyond := a.Beyond(&m.Usual.Surprise, step.Fit.Surprise)
 	if step.Disputed && a.contested(step) {
-		a.describe(step, beyond)
+		// A forger may take the turns so neatly that no frame looks odd. The genuine ones still keep taking them back.
+		if a.describe(step, beyond); m.Steady() && a.contradictions(step) > lastingContradictions {
+			a.Guess()
+		}
 	} else if beyond > 0 && step.Fit.Surprise > leastSurprise {
 		if a.NoteChange(step.Index); a.corroborated(step) {
 			a.describe(step, beyond)

@@ -28,8 +28,8 @@ CASES["ten files"] = CASES["quiet Forester"]
 LARGE = 2_000_000
 
 
-def run(*command):
-    done = subprocess.run(command, capture_output=True)
+def run(*command, cwd=None):
+    done = subprocess.run(command, capture_output=True, cwd=cwd)
     if done.returncode:
         raise SystemExit(done.stderr.decode())
     return done.stdout

@@ -23,9 +23,10 @@ type Signal struct {
 // SignalsOf returns the signals that training found in a message. Their keys are on bus 0.
 func SignalsOf(bus *profile.Bus, m *profile.Message) (signals []Signal) {
 	for i, part := range bus.PartsOf(m) {
+		page, _ := m.PageOf(m.Parts.From + int32(i))
 		for _, s := range bus.Signals[part.Signals.From:part.Signals.To] {
 			signals = append(signals, Signal{
-				Key: m.Key, Field: s.Field, Signed: s.Signed, Low: int64(s.Low), High: int64(s.High), Message: m, Page: i / m.Words(),
+				Key: m.Key, Field: s.Field, Signed: s.Signed, Low: int64(s.Low), High: int64(s.High), Message: m, Page: page,
 			})
 		}
 	}

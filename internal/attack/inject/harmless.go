@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/canward/canward/can"
+	"github.com/canward/canward/internal/engine/profile"
 	"github.com/canward/canward/internal/wire/payload"
 )
 
@@ -66,7 +67,7 @@ func (s *Scene) NewLife() []can.Frame {
 // events sends the target at once whenever flags change, as well as on its period.
 func (s *Scene) events() []can.Frame {
 	// Few fast messages are also sent on a change, and then for a flag or two.
-	fast := s.Target.Period < 45*ms
+	fast := s.Target.Period < profile.SlowPeriod
 	if fast && s.chance(0.85) {
 		return s.logger()
 	}
@@ -91,7 +92,7 @@ func (s *Scene) events() []can.Frame {
 
 // rateChange sends a slow target several times as often for a while.
 func (s *Scene) rateChange() []can.Frame {
-	if s.Target.Period < 45*ms {
+	if s.Target.Period < profile.SlowPeriod {
 		return s.restart()
 	}
 	factor := min([]time.Duration{2, 4, 5, 10}[s.Random.IntN(4)], s.Target.Period/(18*ms))
@@ -172,7 +173,7 @@ func (s *Scene) powerChange() []can.Frame {
 // newMessages brings IDs that training did not hear: a lone slow one, a few
 // frames of an event, or those of an ECU that wakes or was awake all along.
 func (s *Scene) newMessages() []can.Frame {
-	count, start, fastest, most := 1, s.From, 45*ms, len(s.Traffic)
+	count, start, fastest, most := 1, s.From, profile.SlowPeriod, len(s.Traffic)
 	switch s.Random.IntN(5) {
 	case 0:
 		count, fastest, most = 1+s.Random.IntN(3), 10*ms, 1+s.Random.IntN(4)
@@ -184,7 +185,7 @@ func (s *Scene) newMessages() []can.Frame {
 	var extra []can.Frame
 	for i := range count {
 		period, live := s.between(fastest, 1200*ms), s.Random.Uint64()&s.Random.Uint64()&s.Random.Uint64()*uint64(s.Random.IntN(2))
-		if most < len(s.Traffic) || count > 1 && i < 3 && fastest < 45*ms {
+		if most < len(s.Traffic) || count > 1 && i < 3 && fastest < profile.SlowPeriod {
 			period = s.between(fastest, 50*ms)
 		}
 		times := s.ticksFrom(start+s.Random.Int64N(int64(period)), period, 0.05)

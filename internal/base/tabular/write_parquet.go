@@ -20,6 +20,7 @@ const (
 type parquetWriter struct {
 	file           *parquet.GenericWriter[any]
 	cells          [][]parquet.Value // of the batch, by column
+	reals          [][]float32       // likewise, of the kind Real: a sixth of the memory to pass between cores
 	bytes          []byte            // that those of the kind Bytes point into
 	next           int               // column
 	batch, inGroup int               // cells
@@ -48,7 +49,7 @@ func newParquetWriter(to io.Writer, columns []Column) *parquetWriter {
 	}
 	file := parquet.NewGenericWriter[any](to, parquet.NewSchema("table", root),
 		parquet.Compression(&parquet.Snappy), parquet.DataPageVersion(1), parquet.PageBufferSize(pageSize))
-	return &parquetWriter{file: file, cells: make([][]parquet.Value, len(columns))}
+	return &parquetWriter{file: file, cells: make([][]parquet.Value, len(columns)), reals: make([][]float32, len(columns))}
 }
 
 func (w *parquetWriter) add(value parquet.Value) {
@@ -59,9 +60,10 @@ func (w *parquetWriter) add(value parquet.Value) {
 func (w *parquetWriter) Hex(value uint32, _ int) { w.add(parquet.Int32Value(int32(value))) }
 
 func (w *parquetWriter) Reals(values []float32) {
-	for _, value := range values {
-		w.add(parquet.FloatValue(value))
+	for i, value := range values {
+		w.reals[w.next+i] = append(w.reals[w.next+i], value)
 	}
+	w.next += len(values)
 }
 
 func (w *parquetWriter) Instant(nanoseconds int64) { w.add(parquet.Int64Value(nanoseconds)) }
@@ -93,8 +95,12 @@ func (w *parquetWriter) EndRow() error {
 func (w *parquetWriter) writeBatch() error {
 	columns, errs := w.file.ColumnWriters(), make([]error, len(w.cells))
 	parallel.Each(len(columns), func(i int) {
-		_, errs[i] = columns[i].WriteRowValues(w.cells[i])
-		w.cells[i] = w.cells[i][:0]
+		cells := w.cells[i]
+		for _, value := range w.reals[i] {
+			cells = append(cells, parquet.FloatValue(value))
+		}
+		_, errs[i] = columns[i].WriteRowValues(cells)
+		w.cells[i], w.reals[i] = cells[:0], w.reals[i][:0]
 	})
 	w.inGroup, w.batch, w.bytes = w.inGroup+w.batch, 0, w.bytes[:0]
 	return errors.Join(errs...)

@@ -11,12 +11,13 @@ import (
 	"github.com/canward/canward/can"
 	"github.com/canward/canward/internal/engine/detect"
 	"github.com/canward/canward/internal/engine/model"
+	"github.com/canward/canward/internal/engine/recognise"
 	"github.com/canward/canward/internal/engine/rule"
 )
 
 const (
 	// trialLength, on the frames' clock, outlasts the time that a detector takes to refuse another vehicle.
-	trialLength = int64(2 * time.Second)
+	trialLength = int64(recognise.Window * 4 / 3)
 	remindEvery = 30 * time.Second
 )
 

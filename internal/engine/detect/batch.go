@@ -53,7 +53,7 @@ func newBatch(m *model.Model) batch {
 // observe tracks frames until it has a batch, and returns how many it took.
 func (d *Detector) observe(frames []can.Frame) (int, error) {
 	d.rows, d.events, d.reports, d.outcomes = d.rows[:0], d.events[:0], d.reports[:0], d.outcomes[:0]
-	for i := range frames {
+	for i := 0; i < len(frames); i++ {
 		frame := &frames[i]
 		if int(frame.Bus) >= len(d.routes) {
 			return i, fmt.Errorf("a frame is on bus number %d, and only %d are known", frame.Bus, len(d.routes))
@@ -70,9 +70,22 @@ func (d *Detector) observe(frames []can.Frame) (int, error) {
 			if d.note(w, i, row, look, ruled); len(d.events) == batchEvents || len(d.reports) >= 2*batchEvents {
 				return i + 1, nil
 			}
+		} else if w.Role == track.Routine && d.Open == 0 && i+1 < len(frames) && frames[i+1].Bus == frame.Bus {
+			i += w.skim(frames[i+1:]) // amid an attack, runs are too short for it to pay
 		}
 	}
 	return len(frames), nil
+}
+
+// skim takes a run of routine frames that nothing comes of, and returns how many.
+func (w *watch) skim(frames []can.Frame) int {
+	if w.rules != nil {
+		return 0
+	}
+	room, until := w.recogniser.Room(len(frames))
+	count := w.Skim(frames[:room], until)
+	w.recogniser.Frames += int64(count)
+	return count
 }
 
 func (d *Detector) note(w *watch, frame int, row []float32, look, ruled bool) {

@@ -170,6 +170,25 @@ func (p *Panel) Observe(frame *can.Frame) (role track.Role) {
 	return role
 }
 
+// Skim is Observe for as many of the first frames as are routine, of the first one's bus, wanted by no analyzer and before
+// a time on the Busy clock. It returns how many. The next must go to Observe, since the clock may stand at it already.
+func (p *Panel) Skim(frames []can.Frame, until time.Duration) int {
+	if until = min(until, p.ticked+TickEvery); p.renaming || p.byRole[0] != 0 {
+		return 0
+	}
+	for i := range frames {
+		frame := &frames[i]
+		if frame.Bus != frames[0].Bus || frame.Is(can.Error) || p.Breaks(frame.Time) {
+			return i
+		}
+		p.Advance(frame.Time)
+		if index := p.Find(frame); p.Busy >= until || index < 0 || p.attention[index]|p.screens[index] != 0 || !p.Pass(frame, index) {
+			return i
+		}
+	}
+	return len(frames)
+}
+
 // Skip passes over a frame that is known to be an attack's. What that displaced says nothing of normal traffic.
 func (p *Panel) Skip(frame *can.Frame) {
 	if resumed := p.Advance(frame.Time); resumed || p.Busy-p.ticked >= TickEvery {

@@ -115,6 +115,14 @@ func (r *Recogniser) Count() bool {
 	return r.tracker.Busy >= r.Due || r.tracker.Epoch != r.Epoch || r.Frames >= r.maxFrames
 }
 
+// Room returns how many of some frames can come, and until when on the Busy clock, before it is time to Look.
+func (r *Recogniser) Room(frames int) (int, time.Duration) {
+	if r.tracker.Epoch != r.Epoch {
+		return 0, 0
+	}
+	return int(max(min(int64(frames), r.maxFrames-r.Frames-1), 0)), r.Due
+}
+
 // CountUnknown takes a frame that the profile lacks.
 func (r *Recogniser) CountUnknown(frame *can.Frame) {
 	if !r.Confirmed {

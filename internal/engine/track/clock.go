@@ -71,11 +71,17 @@ func (c *Clock) Blur() time.Duration {
 // Unsteady reports whether the logger's times are just now much rougher than in training, so that an early frame means little.
 func (t *Tracker) Unsteady() bool { return t.Late.At(t.Now, BusFade) > t.gaps.late }
 
+// Breaks reports whether a frame at a time would follow a break.
+func (t *Tracker) Breaks(stamp int64) bool {
+	step := time.Duration(stamp - t.Stamp)
+	return !t.Joined || step > t.gaps.pause || step < -maxStepBack
+}
+
 // Advance moves the clock to a frame's time, and reports whether that follows a break.
 func (t *Tracker) Advance(stamp int64) (resumed bool) {
 	step, beat := time.Duration(stamp-t.Stamp), t.gaps.beat
-	t.Stamp = stamp
-	if !t.Joined || step > t.gaps.pause || step < -maxStepBack {
+	resumed, t.Stamp = t.Breaks(stamp), stamp
+	if resumed {
 		t.resume(step)
 		return true
 	}

@@ -25,13 +25,16 @@ type Level struct {
 // Here and throughout the engine, a product is rounded before it is added:
 // some processors would otherwise fuse the two, and verdicts would differ between machines.
 func (l *Level) At(now, fade time.Duration) float32 {
-	if l.Count == 0 || now-l.Last > 6*fade {
-		return 0
+	if now == l.Last || l.Count == 0 {
+		return l.Count
 	}
 	return l.faded(now, fade)
 }
 
 func (l *Level) faded(now, fade time.Duration) float32 {
+	if now-l.Last > 6*fade {
+		return 0
+	}
 	x := float32(now-l.Last) / float32(fade)
 	count := l.Count
 	if now-l.Last > Aftermath {

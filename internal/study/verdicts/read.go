@@ -45,7 +45,7 @@ func Load(path string, options Options) (*File, error) {
 	lines.Buffer(make([]byte, 1<<16), 1<<20)
 	lines.Split(scanLines)
 	for lines.Scan() {
-		if p.line++; len(bytes.Trim(lines.Bytes(), " \t\",;")) > 0 {
+		if p.line++; slices.ContainsFunc(lines.Bytes(), isContent) {
 			if err := p.parse(lines.Bytes()); err != nil {
 				return nil, err
 			}
@@ -59,6 +59,8 @@ func Load(path string, options Options) (*File, error) {
 	}
 	return &p.File, p.settle(options.Threshold)
 }
+
+func isContent(c byte) bool { return c != ' ' && c != '\t' && c != '"' && c != ',' && c != ';' }
 
 // scanLines also ends a line at a lone carriage return, as a spreadsheet on a Mac writes it.
 func scanLines(data []byte, atEOF bool) (int, []byte, error) {

@@ -40,8 +40,8 @@ type Checksum struct {
 	Counter Field
 
 	// Of a WeightedSum, by the bits of its word:
-	Weights []uint8
-	Unsure  uint64 // those whose weights training did not settle
+	Weights [8]uint64 // those whose weights have each power of two
+	Unsure  uint64    // those whose weights training did not settle
 }
 
 // Expected returns the value that the checksum should have in a payload.
@@ -54,10 +54,11 @@ func (c *Checksum) Expected(data *Data) (value uint32) {
 	case XOR:
 		value = c.Constant ^ c.xor(data)
 	case WeightedSum:
-		value = c.Constant
-		for word := Word(data, c.Word); word != 0; word &= word - 1 {
-			value += uint32(c.Weights[bits.TrailingZeros64(word)])
+		word := Word(data, c.Word)
+		for power := len(c.Weights) - 1; power >= 0; power-- {
+			value = 2*value + uint32(bits.OnesCount64(word&c.Weights[power]))
 		}
+		value += c.Constant
 	case XBRSum:
 		sum := c.Constant + c.sum(data, false)
 		value = sum>>4 + sum
@@ -125,8 +126,7 @@ func (c *Checksum) Holds(series Series) bool {
 // Valid reports whether the checksum lies inside a payload, and its tables fit it.
 func (c *Checksum) Valid() bool {
 	salted := c.Salts == nil || c.Counter.Valid() && len(c.Salts) == 1<<c.Counter.Width
-	return c.inside() && c.Width <= 32 && c.Algorithm < algorithms && c.Length <= 8*MaxWords && c.Trailing <= mostTrailing &&
-		salted && (c.Algorithm != WeightedSum || len(c.Weights) == 64)
+	return c.inside() && c.Width <= 32 && c.Algorithm < algorithms && c.Length <= 8*MaxWords && c.Start <= c.Length && c.Trailing <= mostTrailing && salted
 }
 
 // Method names the algorithm.

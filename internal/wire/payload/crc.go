@@ -38,23 +38,32 @@ var (
 )
 
 // crc returns the remainder of the covered bytes, from a seed of zero and with a data ID of zero.
-func (c *Checksum) crc(data *Data) (crc uint32) {
-	own, table := c.ownByte(), &crc8Tables()[c.Polynomial]
-	for i := c.Start; i < c.Length+c.Trailing; i++ {
-		var value uint8
-		if i-own < c.Width/8 {
-			continue
-		} else if i < c.Length {
-			value = data[i]
-		}
-		switch c.Algorithm {
-		case CRC:
+func (c *Checksum) crc(data *Data) uint32 {
+	own := c.ownByte()
+	after := min(own+c.Width/8, c.Length)
+	crc := c.update(c.update(0, data[c.Start:max(own, c.Start)]), data[after:c.Length])
+	return c.update(crc, make([]byte, mostTrailing)[:c.Trailing])
+}
+
+func (c *Checksum) update(crc uint32, data []byte) uint32 {
+	if len(data) == 0 {
+		return crc
+	}
+	switch table := &crc8Tables()[c.Polynomial]; c.Algorithm {
+	case CRC:
+		for _, value := range data {
 			crc = uint32(table[uint8(crc)^value])
-		case ReflectedCRC:
+		}
+	case ReflectedCRC:
+		for _, value := range data {
 			crc = uint32(bits.Reverse8(table[bits.Reverse8(uint8(crc)^value)]))
-		case CRC16:
+		}
+	case CRC16:
+		for _, value := range data {
 			crc = crc<<8 ^ uint32(crc16Table[uint8(crc>>8)^value])
-		default:
+		}
+	default:
+		for _, value := range data {
 			crc = crc>>8 ^ crc32Table[uint8(crc)^value]
 		}
 	}

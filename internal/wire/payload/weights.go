@@ -13,24 +13,26 @@ func (e *equation) subtract(other *equation, times uint8) {
 
 // weightedSum solves for what each bit of its word adds to a field. It reports whether that is a sum of bytes or fields.
 func weightedSum(series Series, field Field, length uint8) (c Checksum, ok bool) {
-	c = Checksum{Field: field, Algorithm: WeightedSum, Length: length, Weights: make([]uint8, 64), Unsure: ^field.Mask()}
+	c = Checksum{Field: field, Algorithm: WeightedSum, Length: length, Unsure: ^field.Mask()}
 	equations := c.independent(series)
 	if len(equations) <= int(field.Width) {
 		return c, false
 	}
+	var weights [64]uint8
 	pivots := eliminate(equations)
 	for i := range equations {
 		terms := 0
 		for _, factor := range equations[i][:64] {
 			terms += int(min(factor, 1))
 		}
-		if c.Weights[pivots[i]] = equations[i][64] & uint8(c.Max()); terms == 1 {
+		if weights[pivots[i]] = equations[i][64] & uint8(c.Max()); terms == 1 {
 			c.Unsure &^= 1 << pivots[i]
 		}
 	}
 	for _, sign := range []uint8{1, 0xFF} {
-		if c.adds(sign) {
-			c.completeBytes(sign)
+		if c.adds(&weights, sign) {
+			c.completeBytes(&weights, sign)
+			c.setWeights(&weights)
 			return c, true
 		}
 	}
@@ -87,9 +89,9 @@ func eliminate(equations []equation) (pivots []int) {
 }
 
 // adds reports whether the settled weights are powers of two of one sign, and more than a copy of a number would have.
-func (c *Checksum) adds(sign uint8) bool {
+func (c *Checksum) adds(weights *[64]uint8, sign uint8) bool {
 	terms := 0
-	for bit, weight := range c.Weights {
+	for bit, weight := range weights {
 		if ones := bits.OnesCount8(weight * sign & uint8(c.Max())); c.Unsure>>bit&1 == 0 {
 			if terms += ones; ones > 1 {
 				return false
@@ -100,9 +102,9 @@ func (c *Checksum) adds(sign uint8) bool {
 }
 
 // completeBytes weighs the bits that hardly moved too, if all that did are parts of whole bytes that are added.
-func (c *Checksum) completeBytes(sign uint8) {
+func (c *Checksum) completeBytes(weights *[64]uint8, sign uint8) {
 	var added uint64
-	for bit, weight := range c.Weights {
+	for bit, weight := range weights {
 		if weight == 0 || c.Unsure>>bit&1 != 0 {
 			continue
 		}
@@ -112,6 +114,14 @@ func (c *Checksum) completeBytes(sign uint8) {
 	}
 	for rest := WholeBytes(added) & c.Unsure; rest != 0; rest &= rest - 1 {
 		bit := bits.TrailingZeros64(rest)
-		c.Weights[bit], c.Unsure = sign<<(bit%8)&uint8(c.Max()), c.Unsure&^(1<<bit)
+		weights[bit], c.Unsure = sign<<(bit%8)&uint8(c.Max()), c.Unsure&^(1<<bit)
+	}
+}
+
+func (c *Checksum) setWeights(weights *[64]uint8) {
+	for bit, weight := range weights {
+		for power := range c.Weights {
+			c.Weights[power] |= uint64(weight>>power&1) << bit
+		}
 	}
 }

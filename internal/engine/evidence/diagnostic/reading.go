@@ -59,6 +59,9 @@ func (a *analyzer) read(r *reading, step *track.Step) bool {
 		return false
 	}
 	trust, addressed := a.trustIn(key, step.Index)
+	if trust == unheard && a.Fuzzed() {
+		return false // random bytes on a random ID may read as anything
+	}
 	r.trust, other.trust = trust, trust
 	usual, best := a.sense(r, step.Frame, addressed), a.sense(&other, step.Frame, !addressed)
 	if best > usual && (trust < established || usual <= parses) {

@@ -2,15 +2,21 @@
 package motion
 
 import (
+	"slices"
 	"time"
 
 	"github.com/canward/canward/internal/engine/evidence"
+	"github.com/canward/canward/internal/engine/profile"
 	"github.com/canward/canward/internal/engine/track"
 )
 
 // Kind follows the state of the vehicle.
 var Kind = evidence.Kind{Name: "motion", New: func(bus *evidence.Bus) evidence.Analyzer {
-	return &analyzer{Bus: bus, words: make([]uint64, len(bus.Words))}
+	a := &analyzer{Bus: bus, words: make([]uint64, len(bus.Words)), hasSpeed: make([]bool, len(bus.Words))}
+	for i, part := range bus.Profile.Parts {
+		a.hasSpeed[i] = slices.ContainsFunc(bus.Profile.Signals[part.Signals.From:part.Signals.To], func(s profile.Signal) bool { return s.Inertial })
+	}
+	return a
 }}
 
 const (
@@ -25,8 +31,9 @@ const (
 
 type analyzer struct {
 	*evidence.Bus
-	words []uint64 // at the last look
-	state struct {
+	words    []uint64 // at the last look
+	hasSpeed []bool   // by part
+	state    struct {
 		Looked   time.Duration // on the Busy clock
 		Rolled   time.Duration // when a speed last moved, on the Busy clock
 		Activity float32
@@ -57,11 +64,12 @@ func (a *analyzer) Tick() {
 // look counts the signals that have moved, the speeds that have been heard, and those of them that are above a creep.
 func (a *analyzer) look() (moved float32, speeds, above int) {
 	for i := range a.Words {
-		word, signals := a.Words[i].Last(), a.Profile.Parts[i].Signals
+		word := a.Words[i].Last()
 		diff := word ^ a.words[i]
-		if a.words[i] = word; a.Words[i].Epoch == 0 {
+		if a.words[i] = word; diff == 0 && !a.hasSpeed[i] || a.Words[i].Epoch == 0 {
 			continue
 		}
+		signals := a.Profile.Parts[i].Signals
 		for index := signals.From; index < signals.To; index++ {
 			known := &a.Profile.Signals[index]
 			changed := diff&known.Mask() != 0 && a.state.Looked > 0

@@ -67,7 +67,7 @@ func (a *analyzer) Observe(step *track.Step) {
 		a.state.Idlers.Add(track.Truth(idle(step.Frame)), a.Now, track.BusFade)
 	}
 	gap := s.hear(step.Frame, a.Now)
-	if a.survey(); s.Native && !a.state.Uniform {
+	if a.survey(newIDs); s.Native && !a.state.Uniform {
 		step.Surplus = 0
 	} else if a.state.Varied && s.Frames >= pacedFrames && !s.Outranks {
 		step.Surplus = deviceShare
@@ -110,10 +110,13 @@ func (a *analyzer) Observe(step *track.Step) {
 }
 
 // survey tells devices from floods: a device's IDs have many different periods, and a flood's have one.
-func (a *analyzer) survey() {
-	if s := &a.state; a.Now-s.Surveyed > evidence.TickEvery {
-		s.Surveyed, s.Uniform, s.Varied = a.Now, a.table.uniform(a.Now, true) && a.Now > 2*nativeTime, !a.table.uniform(a.Now, false)
-		s.Loners = a.table.loners(a.Now)
+func (a *analyzer) survey(newIDs float32) {
+	s := &a.state
+	if newIDs > heavyFuzzing && a.Awake() > 4*nativeTime {
+		s.Varied = false // the table is full of a fuzzer's
+	} else if a.Now-s.Surveyed > evidence.TickEvery {
+		s.Surveyed, s.Loners = a.Now, a.table.loners(a.Now)
+		s.Uniform, s.Varied = a.table.uniform(a.Now, true) && a.Now > 2*nativeTime, !a.table.uniform(a.Now, false)
 	}
 }
 

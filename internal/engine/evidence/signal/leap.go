@@ -52,6 +52,11 @@ func leapLimit(known *profile.Signal, periods int32) float32 {
 	return max(leapShare*known.Range(), leapSteps*float32(max(known.MaxStep, known.Step)+1)*float32(periods))
 }
 
+// flagFlips reports whether a step is only the field's top bit, where that is far above all that moved in training, and so may be a flag.
+func flagFlips(known *profile.Signal, step float32) bool {
+	return !known.Signed && uint32(known.High) <= known.Max()/8 && abs(abs(step)-float32(known.Max()/2)) <= leapLimit(known, 1)
+}
+
 // selfEvident reports whether a signal's own physics can convict it just now.
 func (a *analyzer) selfEvident(known *profile.Signal) bool { return a.physical(known) && a.knowsSpeed }
 
@@ -74,7 +79,7 @@ func (a *analyzer) lookForLeap(index int32, step *track.Step) {
 	if known.Off(from) && !known.Inertial {
 		s.Starting = a.Now + profile.StartingTime
 	}
-	if float32(known.Distance(uint32(from), uint32(to))) <= leapLimit(known, step.Turn.Periods) || a.Learning {
+	if float32(known.Distance(uint32(from), uint32(to))) <= leapLimit(known, step.Turn.Periods) || a.Learning || flagFlips(known, float32(to-from)) {
 		return
 	}
 	size := float32(to - from)

@@ -20,7 +20,7 @@ const (
 type reading struct {
 	Fresh   bool  // its message is not overdue
 	Valid   bool  // and it holds a number
-	Wrapped bool  // it has outgrown its field, or gone below zero
+	Wrapped bool  // it has outgrown its field, gone below zero, or has a flag set above it
 	Warm    uint8 // valid samples in a row
 }
 
@@ -43,6 +43,8 @@ func (a *analyzer) read(index int32) {
 	level, unavailable := &a.samples[index].Level, known.Unavailable(value)
 	if s.Fresh && abs(float32(value)-*level) > 0.75*float32(known.Max()) && (!unavailable || *level < float32(known.Step+2)) && s.Fault == sound {
 		s.Wrapped = float32(value) < float32(known.Low)-float32(known.Range()/2) || float32(value) > float32(known.High)+float32(known.Range()/2) || !s.Wrapped && s.Valid
+	} else if step := float32(value) - *level; s.Fresh && flagFlips(known, step) {
+		s.Wrapped = step > 0
 	}
 	s.Fresh = word.Epoch == a.Epoch && a.Now-stream.Trusted < 2*stream.Nominal+evidence.TickEvery
 	s.Valid, *level = s.Fresh && !unavailable && !s.Wrapped, float32(value)

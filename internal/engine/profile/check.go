@@ -46,6 +46,9 @@ func (b *Bus) check() error {
 			return errors.New("a signal is malformed")
 		}
 	}
+	if slices.ContainsFunc(b.Twins, b.malformedTwins) {
+		return errors.New("a flag is malformed")
+	}
 	return nil
 }
 

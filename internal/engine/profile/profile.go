@@ -39,6 +39,7 @@ type Bus struct {
 	Messages  []Message // sorted by key
 	Parts     []Part
 	Signals   []Signal
+	Twins     []Twins
 	Protocols Protocols
 	// Services are the diagnostic services that a model of format 1 allows on every ECU.
 	Services []uint8

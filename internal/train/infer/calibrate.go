@@ -11,7 +11,9 @@ import (
 // sensors, and bounds so wide that nothing in the stretches exceeds them. hint may be nil.
 func Bus(earlier *profile.Bus, stretches []Stretch, hint func(can.Key) Hint) *profile.Bus {
 	bus := Structure(earlier, stretches, hint)
-	fitSensors(bus, stretches)
+	if fitSensors(bus, stretches); earlier.Frames == 0 { // later traffic can only disprove them
+		bus.Twins = findTwins(bus, stretches)
+	}
 	return calibrated(bus, stretches)
 }
 

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/canward/canward/internal/base/console"
@@ -105,7 +106,25 @@ func newModelMessageRecord(bus *profile.Bus, m *profile.Message, database *dbc.D
 			fields = append(fields, fieldRecord{Kind: "flags", Place: fmt.Sprintf("%sbytes %d-%d mask %X", page, first, first+len(mask)-1, mask)})
 		}
 	}
+	for _, twins := range bus.Twins {
+		fields = append(fields, twinRecords(twins, m)...)
+	}
 	return modelMessageRecord{id, m.Frames, m.Len, m.Period.Seconds(), m.Periodic, m.Sending().String(), m.ECU, fields}
+}
+
+func twinRecords(twins profile.Twins, m *profile.Message) (fields []fieldRecord) {
+	var others []string
+	for _, flag := range twins {
+		if flag.Key != m.Key {
+			others = append(others, flag.Key.String())
+		}
+	}
+	for _, flag := range twins {
+		if flag.Key == m.Key {
+			fields = append(fields, fieldRecord{"twin", flag.Field.String(), "agrees with flags of " + strings.Join(slices.Compact(slices.Clone(others)), ", ")})
+		}
+	}
+	return fields
 }
 
 func describeSignal(names evidence.Names, signal *profile.Signal) string {

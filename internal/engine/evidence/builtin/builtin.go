@@ -16,6 +16,7 @@ import (
 	"github.com/canward/canward/internal/engine/evidence/signal"
 	"github.com/canward/canward/internal/engine/evidence/silence"
 	"github.com/canward/canward/internal/engine/evidence/stray"
+	"github.com/canward/canward/internal/engine/evidence/twin"
 )
 
 // Kinds are in the order that they see a step, which is also the order of the facts in a reason.
@@ -30,6 +31,7 @@ var Kinds = []evidence.Kind{
 	sender.Kind,
 	integrity.Kind,
 	signal.Kind,
+	twin.Kind,
 	interleave.Kind,
 	rate.Kind,
 	load.Kind,

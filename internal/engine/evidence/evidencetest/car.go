@@ -43,8 +43,20 @@ var (
 	Lights  = Message{0x310, 100 * ms, 8 * ms, fixed(0, 0, 4), body}
 	Doors   = Message{0x400, 500 * ms, 4 * ms, fixed(5, 0, 0, 0), body}
 
-	messages = []Message{Flags, Counted, Speed, Wheel, Summed, Brake, Dash, Lights, Doors}
+	messages = []Message{Flags, Counted, Speed, Wheel, Summed, Brake, Dash, Lights, Doors, Pedal[0], Pedal[1], Pedal[2]}
 )
+
+// Pedal is three more messages, each with a flag for the brake pedal, which is down from 8 s until 17 s. The second says the opposite.
+var Pedal = []Message{{0x200, 20 * ms, 9 * ms, pedal(0, 4), engine}, {0x210, 50 * ms, 11 * ms, pedal(0x10, 0), brakes}, {0x220, 100 * ms, 13 * ms, pedal(0, 1), body}}
+
+func pedal(released, pressed byte) func(time.Duration, float64) []byte {
+	return func(at time.Duration, _ float64) []byte {
+		if at%(17*time.Second) > 8*time.Second {
+			return []byte{3, pressed}
+		}
+		return []byte{3, released}
+	}
+}
 
 func fixed(data ...byte) func(time.Duration, float64) []byte {
 	return func(time.Duration, float64) []byte { return data }

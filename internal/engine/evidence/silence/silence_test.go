@@ -11,7 +11,7 @@ import (
 const ms, second = time.Millisecond, time.Second
 
 func TestMessagesThatStop(t *testing.T) {
-	brakes := []uint32{car.Wheel.ID, car.Summed.ID, car.Brake.ID}
+	brakes := []uint32{car.Wheel.ID, car.Summed.ID, car.Brake.ID, car.Pedal[1].ID}
 	flood := car.Every(0, ms/2, car.From, car.To, car.Constant(0, 0, 0, 0, 0, 0, 0, 0))
 	parked := car.Traffic(car.End, func(time.Duration) float64 { return 0 })
 	creeping := car.Traffic(car.To, func(at time.Duration) float64 { return car.Driving(at) / 40 })

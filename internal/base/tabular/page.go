@@ -88,7 +88,7 @@ func trimRuns(runs []byte, width, count int) ([]byte, error) {
 }
 
 func (p *page) usesDictionary() bool {
-	return p.encoding == format.RLEDictionary || p.encoding == format.PlainDictionary
+	return p.encoding == format.RLEDictionary || p.encoding == format.PlainDictionary //nolint:staticcheck // older writers still use it
 }
 
 // indexes returns the places of the page's values in a dictionary of a size.

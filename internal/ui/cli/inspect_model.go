@@ -121,7 +121,7 @@ func twinRecords(twins profile.Twins, m *profile.Message) (fields []fieldRecord)
 	}
 	for _, flag := range twins {
 		if flag.Key == m.Key {
-			fields = append(fields, fieldRecord{"twin", flag.Field.String(), "agrees with flags of " + strings.Join(slices.Compact(slices.Clone(others)), ", ")})
+			fields = append(fields, fieldRecord{"twin", flag.String(), "agrees with flags of " + strings.Join(slices.Compact(slices.Clone(others)), ", ")})
 		}
 	}
 	return fields

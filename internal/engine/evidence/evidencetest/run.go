@@ -10,6 +10,7 @@ import (
 	"github.com/canward/canward/can"
 	"github.com/canward/canward/internal/engine/evidence"
 	"github.com/canward/canward/internal/engine/evidence/builtin"
+	"github.com/canward/canward/internal/engine/profile"
 )
 
 // verdict is the most that a kind of evidence makes of some traffic.
@@ -131,4 +132,19 @@ func explain(panel *evidence.Panel, report *evidence.Report, frame *can.Frame) s
 		return fmt.Sprintf("%v: %s", report.Class, text)
 	}
 	return text
+}
+
+// Count has a panel follow some traffic, and counts the frames after which something is true of it, by their labels.
+func Count(bus *profile.Bus, frames []can.Frame, blames func(*evidence.Panel) bool) (forged, genuine int) {
+	panel := evidence.NewPanel(bus, builtin.Kinds, false)
+	for i := range frames {
+		switch panel.Observe(&frames[i]); {
+		case !blames(panel):
+		case frames[i].Label == can.Normal:
+			genuine++
+		default:
+			forged++
+		}
+	}
+	return forged, genuine
 }

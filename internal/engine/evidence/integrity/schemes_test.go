@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/bits"
 	"math/rand/v2"
+	"slices"
 	"testing"
 	"time"
 
@@ -13,7 +14,6 @@ import (
 	"github.com/canward/canward/internal/engine/evidence/builtin"
 	car "github.com/canward/canward/internal/engine/evidence/evidencetest"
 	"github.com/canward/canward/internal/engine/evidence/integrity"
-	"github.com/canward/canward/internal/engine/profile"
 )
 
 // crc is the textbook's, bit by bit.
@@ -144,22 +144,10 @@ func (s scheme) drive(seed uint64, length time.Duration) []can.Frame {
 	return car.Merge(car.Traffic(length, car.Driving), frames)
 }
 
-// convicted counts the frames that the evidence of checksums convicts, by their labels.
-func convicted(bus *profile.Bus, frames []can.Frame) (forged, genuine int) {
-	panel := evidence.NewPanel(bus, builtin.Kinds, false)
-	for i := range frames {
-		panel.Observe(&frames[i])
-		for _, report := range panel.Reports {
-			if report.Effect != evidence.Convicted || builtin.Kinds[report.Analyzer].Name != integrity.Kind.Name {
-				continue
-			} else if frames[i].Label == can.Normal {
-				genuine++
-			} else {
-				forged++
-			}
-		}
-	}
-	return forged, genuine
+func convicts(panel *evidence.Panel) bool {
+	return slices.ContainsFunc(panel.Reports, func(r evidence.Report) bool {
+		return r.Effect == evidence.Convicted && builtin.Kinds[r.Analyzer].Name == integrity.Kind.Name
+	})
 }
 
 func TestEachSchemeIsLearnedAndAStaleChecksumCaught(t *testing.T) {
@@ -169,7 +157,7 @@ func TestEachSchemeIsLearnedAndAStaleChecksumCaught(t *testing.T) {
 				bus, frames := car.Learn(s.drive(seed, 3*time.Minute)), s.drive(seed+10, car.End)
 				car.Changed(frames, car.From, car.To, func(f *can.Frame) { f.Data[s.first+1], f.Label = f.Data[s.first+1]+5, can.Attack }, car.Message{ID: s.id})
 				// A sum that is folded into three bits is right by chance now and then.
-				if forged, genuine := convicted(bus, frames); forged < 150 || genuine > 0 {
+				if forged, genuine := car.Count(bus, frames, convicts); forged < 150 || genuine > 0 {
 					t.Errorf("seed %d: %d of 300 stale frames and %d genuine ones are convicted, by %+v", seed, forged, genuine, bus.Find(can.NewKey(0, s.id, s.id > can.MaxStandardID)).Checksum)
 				}
 			}

@@ -2,15 +2,12 @@ package stray_test
 
 import (
 	"math/rand/v2"
-	"slices"
 	"testing"
 	"time"
 
 	"github.com/canward/canward/can"
 	"github.com/canward/canward/internal/engine/evidence"
-	"github.com/canward/canward/internal/engine/evidence/builtin"
 	car "github.com/canward/canward/internal/engine/evidence/evidencetest"
-	"github.com/canward/canward/internal/engine/profile"
 )
 
 const ms = time.Millisecond
@@ -27,20 +24,7 @@ func mixedUp(frames []can.Frame, every int) (logged []can.Frame) {
 	return logged
 }
 
-// blamed counts the frames that evidence suspects or convicts, by their labels.
-func blamed(bus *profile.Bus, frames []can.Frame) (forged, genuine int) {
-	panel := evidence.NewPanel(bus, builtin.Kinds, false)
-	for i := range frames {
-		if panel.Observe(&frames[i]); !panel.Suspected && !panel.Convicts() {
-			continue
-		} else if frames[i].Label == can.Normal {
-			genuine++
-		} else {
-			forged++
-		}
-	}
-	return forged, genuine
-}
+func blames(panel *evidence.Panel) bool { return panel.Suspected || panel.Convicts() }
 
 func TestStraysAreNoSecondSender(t *testing.T) {
 	mixing := car.Learn(mixedUp(car.Traffic(time.Minute, car.Driving), 10))
@@ -48,10 +32,10 @@ func TestStraysAreNoSecondSender(t *testing.T) {
 		t.Fatalf("the faulty logger has the strays %+v, and the sound one %+v", s, car.Car().Strays)
 	}
 	drive := mixedUp(car.Drive(), 3)
-	if _, genuine := blamed(mixing, drive); genuine > 0 {
+	if _, genuine := car.Count(mixing, drive, blames); genuine > 0 {
 		t.Errorf("%d frames are blamed, with more strays than training had", genuine)
 	}
-	if _, genuine := blamed(car.Car(), drive); genuine < 1000 {
+	if _, genuine := car.Count(car.Car(), drive, blames); genuine < 1000 {
 		t.Errorf("only %d frames are blamed, where training had no strays", genuine)
 	}
 }
@@ -66,7 +50,7 @@ func TestTheExcuseEnds(t *testing.T) {
 		"a forger that looks like one": car.Forged(shadow),
 		"a flood of them":              car.Extras(car.Flags.ID, ms/50, func(at time.Duration) []byte { return []byte{0xA0, byte(at / (ms / 50) % 16), 0, 0} }),
 	} {
-		if forged, _ := blamed(mixing, car.Drive(slices.Clone(attack))); forged*2 < len(attack) {
+		if forged, _ := car.Count(mixing, car.Drive(attack), blames); forged*2 < len(attack) {
 			t.Errorf("%s: %d of %d frames are blamed", name, forged, len(attack))
 		}
 	}

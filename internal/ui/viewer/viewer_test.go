@@ -75,7 +75,7 @@ func TestABadAddressSaysWhatIsWrong(t *testing.T) {
 func TestTimesAndMarksHoldInARange(t *testing.T) {
 	d := newDesk(t)
 	flood := d.alert(can.Flooding)
-	at := flood.capture.When(flood.From)
+	at := flood.capture.When(flood.From)[:len("19.99")] // with less traffic before it, the alert may open a frame later
 	d.mark(flood, "attack", "a dongle\non the port")
 	d.start("drive.log@15.5-")
 	d.want(http.StatusOK, d.alert(can.Flooding).path(), nil, "at "+at, "Marked as attack", "a dongle\non the port")

@@ -48,7 +48,7 @@ func (a *analyzer) observeGenuine(step *track.Step) {
 	beyond := a.Beyond(&m.Usual.Surprise, step.Fit.Surprise)
 	if step.Disputed && a.contested(step) {
 		// A forger may take the turns so neatly that no frame looks odd. The genuine ones still keep taking them back.
-		if a.describe(step, beyond); m.Steady() && a.contradictions(step) > lastingContradictions {
+		if a.describe(step, beyond); m.Steady() && a.contradictions(step) > lastingContradictions && step.Fit.Surprise > 0 && step.Stream.Contradictions.Last != a.Now {
 			a.Guess()
 		}
 	} else if beyond > 0 && step.Fit.Surprise > leastSurprise {

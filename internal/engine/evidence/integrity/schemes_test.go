@@ -97,7 +97,7 @@ var schemes = map[string]scheme{
 	}},
 	"E2E 4": {0x101, 32, 12, func(d []byte, n int) {
 		binary.BigEndian.PutUint64(d, 32<<48|uint64(uint16(n))<<32|0x0A0B0C0D)
-		binary.BigEndian.PutUint32(d[8:], ^crc(32, 0xF4ACFB13, math.MaxUint32, true, d[:8], d[12:]))
+		binary.BigEndian.AppendUint32(d[:8], ^crc(32, 0xF4ACFB13, math.MaxUint32, true, d[:8], d[12:]))
 	}},
 	"E2E 5": {0x101, 8, 3, func(d []byte, n int) {
 		d[2] = byte(n)
@@ -154,6 +154,9 @@ func TestEachSchemeIsLearnedAndAStaleChecksumCaught(t *testing.T) {
 	for name, s := range schemes {
 		t.Run(name, func(t *testing.T) {
 			for seed := range uint64(3) {
+				if seed > 0 && testing.Short() {
+					break
+				}
 				bus, frames := car.Learn(s.drive(seed, 3*time.Minute)), s.drive(seed+10, car.End)
 				car.Changed(frames, car.From, car.To, func(f *can.Frame) { f.Data[s.first+1], f.Label = f.Data[s.first+1]+5, can.Attack }, car.Message{ID: s.id})
 				// A sum that is folded into three bits is right by chance now and then.

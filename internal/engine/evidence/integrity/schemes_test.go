@@ -16,7 +16,9 @@ import (
 	"github.com/canward/canward/internal/engine/evidence/integrity"
 )
 
-// crc is the textbook's, bit by bit.
+// crc is the textbook's, bit by bit. Go 1.26 miscompiles it for arm64 where it is inlined with a width of 32.
+//
+//go:noinline
 func crc(width uint, polynomial, seed uint32, reflected bool, parts ...[]byte) uint32 {
 	register := uint64(seed)
 	for _, part := range parts {
@@ -97,7 +99,7 @@ var schemes = map[string]scheme{
 	}},
 	"E2E 4": {0x101, 32, 12, func(d []byte, n int) {
 		binary.BigEndian.PutUint64(d, 32<<48|uint64(uint16(n))<<32|0x0A0B0C0D)
-		binary.BigEndian.AppendUint32(d[:8], ^crc(32, 0xF4ACFB13, math.MaxUint32, true, d[:8], d[12:]))
+		binary.BigEndian.PutUint32(d[8:], ^crc(32, 0xF4ACFB13, math.MaxUint32, true, d[:8], d[12:]))
 	}},
 	"E2E 5": {0x101, 8, 3, func(d []byte, n int) {
 		d[2] = byte(n)

@@ -37,6 +37,8 @@ const (
 	mostLoners, lonerAge = 8, 300 * time.Millisecond
 	// An inverter or a radar that is switched on later may take a quarter of the bus. Its frames count this much towards a flood.
 	deviceShare = 0.4
+	// It has at least this many IDs at its commonest rate, and as many at others.
+	leastVaried = 4
 )
 
 type analyzer struct {
@@ -116,7 +118,10 @@ func (a *analyzer) survey(newIDs float32) {
 		s.Varied = false // the table is full of a fuzzer's
 	} else if a.Now-s.Surveyed > evidence.TickEvery {
 		s.Surveyed, s.Loners = a.Now, a.table.loners(a.Now)
-		s.Uniform, s.Varied = a.table.uniform(a.Now, true) && a.Now > 2*nativeTime, !a.table.uniform(a.Now, false)
+		natives, alike := a.table.paces(a.Now, true)
+		s.Uniform = alike*10 >= natives*9 && a.Now > 2*nativeTime
+		all, alike := a.table.paces(a.Now, false)
+		s.Varied = min(alike, all-alike) >= leastVaried && alike*5 <= all*4
 	}
 }
 

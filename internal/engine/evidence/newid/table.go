@@ -42,10 +42,11 @@ type stranger struct {
 	Payload, Earlier uint64  // the last two
 	Anchor           uint64  // the last that came on its period
 	Churn            float32 // the share of bits that flip from frame to frame
-	Repeats          uint16  // frames in a row with one payload
-	Noisy            uint8   // frames in a row that looked random
-	Flaps            uint8   // how often a value has lately been taken back between its turns
-	Strayed          bool    // the last frame is the further of two from the anchor
+	Len              uint8
+	Repeats          uint16 // frames in a row with one payload
+	Noisy            uint8  // frames in a row that looked random
+	Flaps            uint8  // how often a value has lately been taken back between its turns
+	Strayed          bool   // the last frame is the further of two from the anchor
 }
 
 // table holds as many strangers as a vehicle may bring, in fixed memory.
@@ -86,7 +87,7 @@ func (s *stranger) hear(frame *can.Frame, now time.Duration) (gap time.Duration)
 		s.noteGap(gap)
 		s.notePayload(frame, value, gap)
 	}
-	s.Frames, s.Seen, s.Gap, s.Earlier, s.Payload = track.Increment(s.Frames), now, gap, s.Payload, value
+	s.Frames, s.Seen, s.Gap, s.Len, s.Earlier, s.Payload = track.Increment(s.Frames), now, gap, frame.Len, s.Payload, value
 	return gap
 }
 
@@ -112,10 +113,10 @@ func (s *stranger) notePayload(frame *can.Frame, value uint64, gap time.Duration
 	if s.Repeats = track.Increment(s.Repeats); diff != 0 {
 		s.Repeats = 0
 	}
-	// Whatever a device sends, some byte of it stands or counts. Random bytes all change, in about half their bits.
+	// Whatever a device sends, some byte of it stands or counts. Random bytes all change, in about half their bits, or their number does.
 	everyByte := bits.OnesCount64(payload.WholeBytes(diff)) >= 8*length-8*int(track.Truth(s.Noisy >= noiseRun))
 	counts := uint8(value)-uint8(s.Payload) == 1
-	if s.Noisy = track.Increment(s.Noisy); !everyByte || counts || flipped < 0.28 || evidence.Noise(frame)*16 < float32(length)*0.8 {
+	if s.Noisy = track.Increment(s.Noisy); frame.Len == s.Len && (!everyByte || counts || flipped < 0.28 || evidence.Noise(frame)*16 < float32(length)*0.8) {
 		s.Noisy = 0
 	}
 	if s.Period == 0 {
@@ -171,10 +172,9 @@ func (t *table) cohortOf(s *stranger, wakings float32) uint8 {
 	return uint8(min(cohort, 255))
 }
 
-// uniform reports whether nearly all IDs, or all native ones, come at about one rate.
-func (t *table) uniform(now time.Duration, native bool) bool {
+// paces counts the IDs, or the native ones, and the most of them that come at about one rate.
+func (t *table) paces(now time.Duration, native bool) (all, most int) {
 	var octaves [66]int
-	all, most := 0, 0
 	for i := range t {
 		if s := &t[i]; (s.Native || !native) && s.Frames >= pacedFrames && now-s.Seen < time.Second {
 			all++
@@ -184,5 +184,5 @@ func (t *table) uniform(now time.Duration, native bool) bool {
 	for i := range octaves[1:] {
 		most = max(most, octaves[i]+octaves[i+1])
 	}
-	return most*10 >= all*9
+	return all, most
 }

@@ -167,7 +167,7 @@ func (s *surge) sustained(m *profile.Message) bool {
 func (a *analyzer) blame(step *track.Step, p *place, excess float32) {
 	extra, sorted := step.Role == track.Extra, step.Stream.Extras.Count*2 >= excess
 	switch {
-	case extra && (!a.Suspected() || !step.Senders.InTurns || step.Echo):
+	case extra && (!a.Suspected() || !step.Senders.InTurns || step.Echo), p.random && p.stranger:
 		a.Insist()
 	case extra || !sorted && p.stranger:
 		// The classifier is the better judge of which of two senders in turn is the forger, where it has an opinion.

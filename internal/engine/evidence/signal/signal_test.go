@@ -46,6 +46,7 @@ func TestForgedValues(t *testing.T) {
 		"coming to rest":           car.Passes(car.Stopping()),
 		"cruise control":           car.Passes(car.Traffic(car.End, func(at time.Duration) float64 { return car.Driving(min(at, car.From)) })),
 		"a spike of one frame":     car.Passes(briefly(car.Wheel, 20*ms, 3000)),
+		"a flag far above a speed": car.Passes(briefly(car.Speed, 5*second, 1<<15)),
 		"a wheel that slips":       car.Passes(briefly(car.Wheel, second, 700)),
 		"a logger that pauses":     car.Passes(car.Without(car.Drive(), car.From, car.From+11*second)),
 	})

@@ -17,7 +17,7 @@ from pathlib import Path
 
 PARTS = ["detect", "commands", "text", "binary", "trees", "nets"]
 DOCUMENTED = [
-    "detect, quiet Forester", "detect, fuzzed Sonata", "detect, fuzzed Spark", "detect, ten files", "evaluate", "train",
+    "detect, quiet Forester", "detect, quiet V40", "detect, fuzzed Sonata", "detect, fuzzed Spark", "detect, ten files", "train",
     "read candump", "read table", "read parquet", "read asc", "read blf", "read mdf4",
     "train boost (yardstick)", "predict boost (wide)", "predict forest (wide)", "predict dnn",
 ]  # fmt: skip

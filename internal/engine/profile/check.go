@@ -59,7 +59,7 @@ func (m *Message) valid() bool {
 		}
 	}
 	return m.Len <= can.MaxLen && m.Period >= MinPeriod && m.Period <= time.Hour && len(m.Counters) <= payload.MaxCounters &&
-		m.Key.Bus() == 0 && (m.Checksum == nil || m.Checksum.Valid()) &&
+		m.Key.Bus() == 0 && (m.Checksum == nil || m.Checksum.Valid() && int(m.Checksum.Word) < m.Words()) &&
 		(m.Multiplexer == nil || m.Multiplexer.Valid() && m.Multiplexer.Pages() > 0) &&
 		int(m.Parts.To-m.Parts.From) == m.Multiplexer.Pages()*m.Words()
 }

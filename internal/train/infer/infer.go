@@ -37,7 +37,9 @@ func Structure(earlier *profile.Bus, stretches []Stretch, hint func(can.Key) Hin
 	for _, stretch := range stretches {
 		bus.Duration += stretch.Duration()
 	}
-	bus.Strays = cmp.Or(earlier.Strays, findStrays(stretches))
+	if bus.Strays == nil {
+		bus.Strays = findStrays(stretches)
+	}
 	drafts := draftsOf(earlier, gather(stretches, bus.Strays))
 	parallel.Each(len(drafts), func(i int) {
 		if d := drafts[i]; d.history != nil {

@@ -39,10 +39,11 @@ func findTwins(bus *profile.Bus, stretches []Stretch) (found []profile.Twins) {
 		var twins profile.Twins
 		first, keys := flags[0], map[can.Key]bool{}
 		flags = slices.DeleteFunc(flags, func(f *flips) bool {
-			if f.with(first) {
+			together := f.with(first)
+			if together {
 				twins, keys[f.Key] = append(twins, f.Flag), true
 			}
-			return f.with(first)
+			return together
 		})
 		if len(keys) >= profile.LeastTwins {
 			found = append(found, twins)

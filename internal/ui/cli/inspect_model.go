@@ -119,9 +119,10 @@ func twinRecords(twins profile.Twins, m *profile.Message) (fields []fieldRecord)
 			others = append(others, flag.Key.String())
 		}
 	}
+	detail := "agrees with flags of " + strings.Join(slices.Compact(others), ", ")
 	for _, flag := range twins {
 		if flag.Key == m.Key {
-			fields = append(fields, fieldRecord{"twin", flag.String(), "agrees with flags of " + strings.Join(slices.Compact(slices.Clone(others)), ", ")})
+			fields = append(fields, fieldRecord{"twin", flag.String(), detail})
 		}
 	}
 	return fields

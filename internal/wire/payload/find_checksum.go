@@ -19,11 +19,15 @@ type search struct {
 
 // FindChecksum returns the checksum of an ID's payloads of one length, or nil.
 func FindChecksum(series Series, id uint32, length int) *Checksum {
-	s := search{series: series, distinct: series.distinct(400), changed: series.Changed(), id: id, length: uint8(length)}
+	s := search{series: series, distinct: series.distinct(400), id: id, length: uint8(length)}
 	if len(s.distinct) < minChecksumPayloads || length < 2 {
 		return nil
 	}
+	s.changed = series.Changed()
 	places := s.places()
+	if len(places) == 0 {
+		return nil
+	}
 	// A rule for the whole payload comes first, since it holds for the bits that never moved too.
 	for _, find := range []func(Field) *Checksum{s.wholeSum, s.crc(), s.partialSum} {
 		for _, field := range places {

@@ -15,7 +15,8 @@ const (
 	// With no law to refute it, a leap convicts only a continuous signal that is sent as
 	// often as those that steer a vehicle are, and that training heard for this long.
 	barePeriod, bareKnown = 30 * time.Millisecond, 55 * time.Second
-	tightShare            = 0.025
+	// A sensor that is off by under this share of the range is all but a copy.
+	tightShare = 0.025
 	// A signal that has leapt is no witness for this long, whether it is to blame or not.
 	taintedFor = 10 * time.Second
 	// A value that could be genuine is blamed for this long after its leap, unless a sensor still refutes it.

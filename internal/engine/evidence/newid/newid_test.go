@@ -43,6 +43,7 @@ func TestIDsThatTrainingLacked(t *testing.T) {
 		"a calm device":                car.Noticed(car.Drive(device(0x500, car.From)), "training lacked ID 500"),
 		"a device of several IDs":      car.Noticed(car.Drive(device(0x500, car.From), device(0x501, car.From+ms), device(0x502, car.From+2*ms)), "training lacked ID 502"),
 		"a busy one, switched on late": car.Noticed(car.Drive(inverter), "training lacked ID 520"),
+		"and after a long pause":       car.Noticed(car.Drive(car.Without(inverter, car.From+2*second, car.End-2*second)), "training lacked ID 520"),
 		"a device that outranks":       car.Noticed(car.Drive(car.Every(0x010, 20*ms, car.From, car.End, counting)), "training lacked ID 010"),
 		"one frame":                    car.Passes(car.Drive(device(0x500, car.From)[:1])),
 		"a key's challenge":            car.Passes(car.Drive(car.Every(0x500, 10*ms, car.From, car.From+20*ms, car.Noise(8)))),

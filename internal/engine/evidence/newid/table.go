@@ -17,6 +17,7 @@ const (
 	memory         = 10 * time.Second
 	settlingFrames = 8
 	pacedFrames    = 3 // show an ID's pace
+	pauseGaps      = 8 // a device's ID that misses so many frames has paused
 	// A device may send a burst of this many frames, with a payload that changes.
 	burstFrames = 100
 )
@@ -35,6 +36,7 @@ type stranger struct {
 	Born, Seen time.Duration
 	Gap        time.Duration
 	Interval   time.Duration // the recent mean
+	MeanGap    time.Duration // of all, but for a device's pauses
 	Period     time.Duration // that it has kept for a long run, or zero
 	Even       uint8         // equal gaps in a row
 	Rushed     uint8         // how many more of its recent gaps were a flood's than not
@@ -93,6 +95,9 @@ func (s *stranger) hear(frame *can.Frame, now time.Duration) (gap time.Duration)
 
 func (s *stranger) noteGap(gap time.Duration) {
 	s.Interval += (min(gap, memory) - s.Interval) / time.Duration(min(s.Frames, 4))
+	if !s.Settled || gap < max(pauseGaps*s.MeanGap, track.MinPause) {
+		s.MeanGap += (gap - s.MeanGap) / time.Duration(s.Frames)
+	}
 	if gap < track.FloodInterval {
 		s.Rushed = min(s.Rushed+1, burstFrames+track.LongRun)
 	} else {
@@ -102,7 +107,7 @@ func (s *stranger) noteGap(gap time.Duration) {
 		s.Even = 0
 	}
 	if s.Even == track.LongRun/2 && s.Period == 0 {
-		s.Period = min(s.Interval, s.meanGap())
+		s.Period = min(s.Interval, s.MeanGap)
 	}
 }
 
@@ -135,12 +140,8 @@ func (s *stranger) notePayload(frame *can.Frame, value uint64, gap time.Duration
 	s.Strayed = bits.OnesCount64(value^s.Anchor) > bits.OnesCount64(s.Payload^s.Anchor)
 }
 
-func (s *stranger) meanGap() time.Duration {
-	return (s.Seen - s.Born) / time.Duration(max(s.Frames, 2)-1)
-}
-
 // hurried reports whether it comes far faster than it has on the whole.
-func (s *stranger) hurried() bool { return s.Interval*4 < s.meanGap() }
+func (s *stranger) hurried() bool { return s.Interval*4 < s.MeanGap }
 
 // lifeless reports whether it has sent one payload all along, or for a long while.
 func (s *stranger) lifeless() bool { return s.Repeats+1 >= min(s.Frames, settlingFrames) }
@@ -178,7 +179,7 @@ func (t *table) paces(now time.Duration, native bool) (all, most int) {
 	for i := range t {
 		if s := &t[i]; (s.Native || !native) && s.Frames >= pacedFrames && now-s.Seen < time.Second {
 			all++
-			octaves[bits.Len64(uint64(s.meanGap()))]++
+			octaves[bits.Len64(uint64(s.MeanGap))]++
 		}
 	}
 	for i := range octaves[1:] {

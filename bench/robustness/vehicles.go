@@ -64,8 +64,8 @@ func gather(ctx context.Context, m *model.Model, quiet []can.Frame, kind sendabl
 			if e.Kind == kind {
 				count++
 			}
-			if *verbose && e.Unseen && e.Kind == kind {
-				fmt.Fprintf(os.Stderr, "seed %d, %.3f s: %v on %s, %d frames, %s: %s\n", options.Seed, e.Start, e.Class, e.Target, e.Frames, e.Result(), e.Tactic)
+			if *verbose && (e.Unseen || e.Error != nil) && e.Kind == kind {
+				fmt.Fprintf(os.Stderr, "seed %d, %.3f s: %v on %s, %d frames, %s: %s; %+v\n", options.Seed, e.Start, e.Class, e.Target, e.Frames, e.Result(), e.Tactic, e.Error)
 			}
 		}
 	}

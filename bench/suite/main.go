@@ -3,7 +3,7 @@
 //	go run ./bench/suite [-learner NAME] [-harden HOW] [-seed N] [PART...]
 //
 // The parts are suite (the default), floor, crossed, injected, life, dbc, circumstances, steady,
-// drives, redrawn, hurried, spliced, forged, masquerades, learners and sensitivity.
+// drives, redrawn, hurried, spliced, forged, takeovers, masquerades, learners and sensitivity.
 package main
 
 import (
@@ -33,7 +33,7 @@ func main() {
 	flag.Parse()
 	parts := map[string]func(){
 		"suite": b.suite, "floor": b.floor, "crossed": b.crossed, "injected": b.injected, "life": b.life, "dbc": b.databases, "circumstances": b.circumstances, "steady": b.steady,
-		"drives": b.drives, "redrawn": b.redrawn, "hurried": b.hurried, "spliced": b.spliced, "forged": b.forged, "masquerades": b.masquerades, "learners": b.learners, "sensitivity": b.sensitivity,
+		"drives": b.drives, "redrawn": b.redrawn, "hurried": b.hurried, "spliced": b.spliced, "forged": b.forged, "takeovers": b.takeovers, "masquerades": b.masquerades, "learners": b.learners, "sensitivity": b.sensitivity,
 	}
 	names := flag.Args()
 	if len(names) == 0 {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"math/rand/v2"
 	"path/filepath"
 	"slices"
@@ -41,6 +42,7 @@ type corpus struct {
 // run is the frames of one bus of one capture that are in the block.
 type run struct {
 	capture string
+	source  int // counted from 0
 	name    string
 	index   uint8 // among its capture's buses
 	frames  infer.Stretch
@@ -104,7 +106,7 @@ func appendFrame(frames infer.Stretch, frame *can.Frame) infer.Stretch {
 }
 
 func (c *corpus) startRun(source Source, bus uint8) *run {
-	r := &run{capture: source.Name, name: fmt.Sprint("can", bus), index: bus}
+	r := &run{capture: source.Name, source: len(c.card.Captures), name: fmt.Sprint("can", bus), index: bus}
 	if source.Buses != nil {
 		if names := source.Buses(); int(bus) < len(names) {
 			r.name = names[bus]
@@ -135,18 +137,31 @@ func (c *corpus) flush() {
 		index := c.busFor(r.name)
 		byBus[index] = append(byBus[index], r)
 	}
-	c.spare = nil
-	for index, bus := range c.profile.Buses {
-		stretches := c.leaveOutAttacks(bus, byBus[index])
-		if len(stretches) == 0 {
-			continue
+	buses, bySource := c.profile.Buses, map[int]infer.Recording{}
+	kept, hints := make([][]infer.Stretch, len(buses)), make([]func(can.Key) infer.Hint, len(buses))
+	for index, bus := range buses {
+		for i, stretches := range c.leaveOutAttacks(bus, byBus[index]) {
+			source := byBus[index][i].source
+			if bySource[source] == nil {
+				bySource[source] = make(infer.Recording, len(buses))
+			}
+			bySource[source][index], kept[index] = append(bySource[source][index], stretches...), append(kept[index], stretches...)
 		}
-		c.profile.Buses[index] = infer.Bus(bus, stretches, c.hints(bus, stretches))
+		hints[index] = c.hints(bus, kept[index])
+	}
+	var recordings []infer.Recording
+	for _, source := range slices.Sorted(maps.Keys(bySource)) {
+		recordings = append(recordings, bySource[source])
+	}
+	c.profile.Buses, c.spare = infer.Vehicle(buses, recordings, hints), nil
+	for index, stretches := range kept {
 		for _, stretch := range stretches {
 			c.method.takeCaptured(c.profile.Buses[index], stretch)
 			c.sample(index, stretch)
 		}
-		c.spare = append(c.spare, byBus[index][len(byBus[index])-1].frames)
+		if runs := byBus[index]; len(runs) > 0 {
+			c.spare = append(c.spare, runs[len(runs)-1].frames)
+		}
 	}
 	c.block, c.size = nil, 0
 }

@@ -13,14 +13,15 @@ import (
 // With more of the frames left out, what remains cannot be told to be the normal part.
 const mostLeftOut = 0.75
 
-// leaveOutAttacks returns a bus's runs without the stretches that look attacked, which it lists on the card.
+// leaveOutAttacks returns each of a bus's runs without the stretches that look attacked, which it lists on the card.
 // An update has had the old model judge its traffic, and the papers' features learn captures as they are.
-func (c *corpus) leaveOutAttacks(bus *profile.Bus, runs []*run) (stretches []infer.Stretch) {
+func (c *corpus) leaveOutAttacks(bus *profile.Bus, runs []*run) [][]infer.Stretch {
+	var stretches []infer.Stretch
 	for _, r := range runs {
 		stretches, c.readFrames = append(stretches, r.frames), c.readFrames+len(r.frames)
 	}
 	if c.Update != nil || !c.method.policy().novelty {
-		return stretches
+		return screen.Without(stretches, nil)
 	}
 	suspects := screen.Find(bus, stretches)
 	for _, s := range suspects {

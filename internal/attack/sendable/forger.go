@@ -215,7 +215,7 @@ func slopeBetween(bus *profile.Bus, a, b *profile.Signal) float64 {
 	slopes := func(s *profile.Signal) map[*profile.Signal]float64 {
 		slopes := map[*profile.Signal]float64{s: 1}
 		for _, sensor := range s.Sensors {
-			if term := sensor.Terms[0]; term.Form <= profile.Lagged && term.Weight != 0 {
+			if term := sensor.Terms[0]; sensor.Bus == 0 && term.Form <= profile.Lagged && term.Weight != 0 {
 				slopes[&bus.Signals[term.Signal]], predictors = float64(term.Weight), append(predictors, term.Signal)
 			}
 		}

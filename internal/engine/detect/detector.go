@@ -116,6 +116,7 @@ func New(m *model.Model, options Options) (*Detector, error) {
 	}
 	d := &Detector{model: m, options: options, predictor: m.Classifier.NewPredictor(), batch: newBatch(m)}
 	d.opening, d.ongoing = thresholds(m, options.Sensitivity)
+	var panels []*evidence.Panel
 	for i, bus := range m.Profile.Buses {
 		w := &watch{Extractor: feature.NewExtractor(m.Features, bus, options.Analyzers...), index: i, name: bus.Name}
 		if w.recogniser = recognise.New(w.Tracker); options.OnReading != nil {
@@ -123,8 +124,9 @@ func New(m *model.Model, options Options) (*Detector, error) {
 		}
 		w.SkipConvicted = true
 		d.addRules(w)
-		d.watches = append(d.watches, w)
+		d.watches, panels = append(d.watches, w), append(panels, w.Panel)
 	}
+	evidence.Join(panels)
 	d.routes = slices.Clone(d.watches)
 	return d, nil
 }

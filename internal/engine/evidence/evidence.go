@@ -45,6 +45,12 @@ type Renamer interface {
 	Rename(id uint32) uint32
 }
 
+// Joiner is an Analyzer that reads its like on the vehicle's other buses. It must also work if it never joins any.
+type Joiner interface {
+	// Join gives it the analyzer of its kind on each bus, its own too.
+	Join(peers []Analyzer)
+}
+
 // Ticker is an Analyzer that also looks around every TickEvery of traffic.
 type Ticker interface{ Tick() }
 

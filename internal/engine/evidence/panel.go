@@ -112,6 +112,21 @@ func (p *Panel) add(analyzer Analyzer, bit analyzers) {
 	p.state = append(p.state, analyzer.State()...)
 }
 
+// Join introduces the panels of all of a profile's buses, which have the same kinds, to each other.
+func Join(panels []*Panel) {
+	for _, p := range panels {
+		for kind, analyzer := range p.analyzers {
+			if joiner, ok := analyzer.(Joiner); ok {
+				peers := make([]Analyzer, len(panels))
+				for i, other := range panels {
+					peers[i] = other.analyzers[kind]
+				}
+				joiner.Join(peers)
+			}
+		}
+	}
+}
+
 // State returns all that the panel remembers, as encoding/binary takes it. After writing through it, call CheckState.
 func (p *Panel) State() []any { return slices.Clip(p.state) }
 

@@ -19,14 +19,16 @@ func (p *Profile) Check() error {
 		if bus == nil || len(bus.Messages) > MaxMessages {
 			return errors.New("a bus of the profile is missing or too large")
 		}
-		if err := bus.check(); err != nil {
+	}
+	for _, bus := range p.Buses {
+		if err := p.check(bus); err != nil {
 			return fmt.Errorf("bus %q: %w", bus.Name, err)
 		}
 	}
 	return nil
 }
 
-func (b *Bus) check() error {
+func (p *Profile) check(b *Bus) error {
 	var nextPart, nextSignal int32
 	for i := range b.Messages {
 		m := &b.Messages[i]
@@ -41,8 +43,9 @@ func (b *Bus) check() error {
 		}
 		nextSignal = part.Signals.To
 	}
+	malformed := func(s Sensor) bool { return int(s.Bus) > len(p.Buses) || p.Source(b, &s).malformed(s) }
 	for _, signal := range b.Signals {
-		if !signal.Valid() || uint(signal.Message) >= uint(len(b.Messages)) || len(signal.Sensors) > MaxSensors || slices.ContainsFunc(signal.Sensors, b.malformed) {
+		if !signal.Valid() || uint(signal.Message) >= uint(len(b.Messages)) || len(signal.Sensors) > MaxSensors || slices.ContainsFunc(signal.Sensors, malformed) {
 			return errors.New("a signal is malformed")
 		}
 	}

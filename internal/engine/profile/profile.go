@@ -115,6 +115,7 @@ type Usual struct {
 	BadChecksums      float32       // frames in a row
 	Flaps             float32       // periods in a row in which a value went back and forth among surplus frames
 	Silence           float32       // periods for which it was away while the bus went on
+	Wander            time.Duration // from its place among its ECU's other messages; zero if that was not measured
 	Rests             bool          // it was away for long, as its ECU or the vehicle rested
 	Pauses            bool          // it fell silent while the rest of the bus went on
 }

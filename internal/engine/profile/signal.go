@@ -39,14 +39,17 @@ type Signal struct {
 	Standstill float32
 	// Stillness is the most for which it stood, away from rest, while the vehicle moved.
 	Stillness float32
-	Sensors   []Sensor // the best first
+	// Lapses says that it held no number, or had a flag set above it, while the vehicle moved.
+	Lapses  bool
+	Sensors []Sensor // the best first
 }
 
 // Sensor is a virtual sensor: it predicts a signal from a few others.
 type Sensor struct {
 	Terms  []Term
 	Offset float32
-	Inside bool // its inputs are in the signal's own message, so whoever forges that can forge them
+	Bus    uint16 // one more than the index of the bus whose signals it reads, or zero for the signal's own
+	Inside bool   // its inputs are in the signal's own message, so whoever forges that can forge them
 	// Proven says that it is a law, and no relation that may hold in one mode of driving only.
 	Proven bool
 	Error  float32 // the largest that lasted, on traffic that it was not fitted to
@@ -57,9 +60,8 @@ type Term struct {
 	Signal int32 // index
 	Form   Form
 	Weight float32
-	// Of a Product: the other signal, and the value of the first that counts as zero.
-	Factor int32
-	Centre float32
+	Factor int32   // of a Product, the other signal
+	Centre float32 // of a Product or a Magnitude, the value that counts as zero
 }
 
 // Form is how a term reads its signal. Model files hold these numbers.
@@ -71,6 +73,8 @@ const (
 	Lagged
 	Rate    // of change, as acceleration follows from speed
 	Product // as yaw follows from steering and speed
+	// Magnitude is the distance from the centre, for an angle that another message sends apart from its sign.
+	Magnitude
 	forms
 )
 
@@ -91,6 +95,8 @@ func (t *Term) Of(samples []Sample) float32 {
 		return s.Lagged
 	case Rate:
 		return s.Level - s.Lagged
+	case Magnitude:
+		return max(s.Level-t.Centre, t.Centre-s.Level)
 	default:
 		return (s.Level - t.Centre) * samples[t.Factor].Level
 	}
@@ -105,9 +111,17 @@ func (s *Sensor) Predict(samples []Sample) float32 {
 	return sum
 }
 
-// Identity reports whether the sensor is another field that holds the very same number.
+// Independent reports whether a forger of the signal cannot make the sensor agree. A gateway passes a forgery on to another bus.
+func (s *Sensor) Independent() bool { return !s.Inside && s.Bus == 0 }
+
+// Copy reports whether the sensor is another field that holds the same quantity, in any unit.
+func (s *Sensor) Copy() bool {
+	return len(s.Terms) == 1 && (s.Terms[0].Form <= Lagged || s.Terms[0].Form == Magnitude)
+}
+
+// Identity reports whether it holds the very same number.
 func (s *Sensor) Identity() bool {
-	return len(s.Terms) == 1 && s.Terms[0].Form <= Lagged && max(s.Terms[0].Weight-1, 1-s.Terms[0].Weight) < 0.025
+	return s.Copy() && max(s.Terms[0].Weight-1, 1-s.Terms[0].Weight) < 0.025
 }
 
 // Inputs yields the index of each signal that the sensor reads.
@@ -119,12 +133,20 @@ func (s *Sensor) Inputs(yield func(int32) bool) {
 	}
 }
 
-// Witnesses yields the index of the message of each input of a signal's sensors.
+// Source returns the bus whose signals a sensor of another, or of the same, reads.
+func (p *Profile) Source(own *Bus, sensor *Sensor) *Bus {
+	if sensor.Bus == 0 {
+		return own
+	}
+	return p.Buses[sensor.Bus-1]
+}
+
+// Witnesses yields the index of each message of the bus that is an input of a signal's sensors.
 func (b *Bus) Witnesses(s *Signal) func(yield func(int32) bool) {
 	return func(yield func(int32) bool) {
 		for i := range s.Sensors {
 			for input := range s.Sensors[i].Inputs {
-				if !yield(b.Signals[input].Message) {
+				if s.Sensors[i].Bus == 0 && !yield(b.Signals[input].Message) {
 					return
 				}
 			}
@@ -155,6 +177,14 @@ func (s *Signal) Measured() bool { return min(s.Falls, s.Moves-s.Falls)*25 >= s.
 func (s *Signal) Continuous() bool {
 	const leastMoves, leastRange, leastSteps = 200, 100, 6
 	return s.Moves >= leastMoves && s.Measured() && s.Range() >= max(leastRange, leastSteps*float32(s.MaxStep))
+}
+
+// Zero returns the value that stands for nothing, if the signal can go to both sides of it.
+func (s *Signal) Zero() int32 {
+	if s.Signed {
+		return 0
+	}
+	return int32(s.Max()/2) + 1
 }
 
 // Off reports whether a value is what a sensor that is switched off says.

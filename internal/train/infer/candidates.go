@@ -36,6 +36,9 @@ func candidatesOf(s *sampling) (candidates []*candidate) {
 	for _, level := range levels {
 		add(profile.Term{Signal: level.Signal, Form: profile.Lagged})
 		add(profile.Term{Signal: level.Signal, Form: profile.Rate})
+		if signal := &s.bus.Signals[level.Signal]; s.restsAtZero(level.Signal) && s.aboutCentre(level.Signal) {
+			add(profile.Term{Signal: level.Signal, Form: profile.Magnitude, Centre: float32(signal.Zero())})
+		}
 		if speed >= 0 && !s.bus.Signals[level.Signal].Inertial {
 			add(profile.Term{Signal: level.Signal, Form: profile.Product, Factor: speed, Centre: quantile(s, level.Signal, 0.5)})
 		}

@@ -32,7 +32,14 @@ type draft struct {
 // Structure returns what the stretches add to an earlier bus, which it leaves
 // unchanged. To start from nothing, pass a bus with only a name. hint may be nil.
 func Structure(earlier *profile.Bus, stretches []Stretch, hint func(can.Key) Hint) *profile.Bus {
-	bus := new(*earlier)
+	bus, moved := structure(earlier, stretches, hint)
+	renumber(bus, moved, nil)
+	return bus
+}
+
+// structure also returns the new index of each earlier signal, or -1. Sensors still have the old.
+func structure(earlier *profile.Bus, stretches []Stretch, hint func(can.Key) Hint) (bus *profile.Bus, moved []int32) {
+	bus = new(*earlier)
 	bus.Messages, bus.Parts, bus.Signals = nil, nil, nil
 	for _, stretch := range stretches {
 		bus.Duration += stretch.Duration()
@@ -50,10 +57,10 @@ func Structure(earlier *profile.Bus, stretches []Stretch, hint func(can.Key) Hin
 			d.add(earlier, hinted)
 		}
 	})
-	lay(bus, drafts, len(earlier.Signals))
+	moved = lay(bus, drafts, len(earlier.Signals))
 	markBursts(bus)
 	groupByECU(bus)
-	return bus
+	return bus, moved
 }
 
 // draftsOf starts a draft for every earlier message, and for as many new ones as fit.
@@ -109,9 +116,9 @@ func (d *draft) add(earlier *profile.Bus, hint Hint) {
 	d.learnParts(series, hint, known == nil || d.showsMore(series, busyBits(earlier, known)))
 }
 
-// lay stores the drafts' parts and signals in flat arrays, and points earlier sensors at their new places.
-func lay(b *profile.Bus, drafts []*draft, earlierSignals int) {
-	moved := slices.Repeat([]int32{-1}, earlierSignals)
+// lay stores the drafts' parts and signals in flat arrays, and returns where each earlier signal went.
+func lay(b *profile.Bus, drafts []*draft, earlierSignals int) (moved []int32) {
+	moved = slices.Repeat([]int32{-1}, earlierSignals)
 	for index, d := range drafts {
 		d.Parts = profile.Span{From: int32(len(b.Parts)), To: int32(len(b.Parts) + len(d.parts))}
 		for p, part := range d.parts {
@@ -131,24 +138,36 @@ func lay(b *profile.Bus, drafts []*draft, earlierSignals int) {
 			b.Frames += d.history.count
 		}
 	}
-	for i := range b.Signals {
-		b.Signals[i].Sensors = renumbered(b.Signals[i].Sensors, moved)
+	return moved
+}
+
+// renumber gives each signal copies of those of its sensors whose inputs are all still there: on its own bus, or on one of the others.
+func renumber(bus *profile.Bus, own []int32, others [][]int32) {
+	for i := range bus.Signals {
+		var kept []profile.Sensor
+		for _, sensor := range bus.Signals[i].Sensors {
+			moved := own
+			if int(sensor.Bus) > len(others) {
+				continue
+			} else if sensor.Bus != 0 {
+				moved = others[sensor.Bus-1]
+			}
+			if sensor = reading(sensor, func(input int32) int32 { return moved[input] }); !slices.Contains(slices.Collect(sensor.Inputs), -1) {
+				kept = append(kept, sensor)
+			}
+		}
+		bus.Signals[i].Sensors = kept
 	}
 }
 
-// renumbered returns copies of the sensors whose inputs are all still there.
-func renumbered(sensors []profile.Sensor, moved []int32) (kept []profile.Sensor) {
-	for _, sensor := range sensors {
-		sensor.Terms = slices.Clone(sensor.Terms)
-		for i := range sensor.Terms {
-			term := &sensor.Terms[i]
-			if term.Signal = moved[term.Signal]; term.Form == profile.Product {
-				term.Factor = moved[term.Factor]
-			}
-		}
-		if !slices.Contains(slices.Collect(sensor.Inputs), -1) {
-			kept = append(kept, sensor)
+// reading returns a copy of a sensor with other indexes for its inputs.
+func reading(sensor profile.Sensor, index func(input int32) int32) profile.Sensor {
+	sensor.Terms = slices.Clone(sensor.Terms)
+	for i := range sensor.Terms {
+		term := &sensor.Terms[i]
+		if term.Signal = index(term.Signal); term.Form == profile.Product {
+			term.Factor = index(term.Factor)
 		}
 	}
-	return kept
+	return sensor
 }

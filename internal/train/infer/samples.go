@@ -45,23 +45,36 @@ func relatable(bus *profile.Bus) (signals []int32) {
 	return signals
 }
 
-func sample(bus *profile.Bus, stretches []Stretch) *sampling {
+// sample takes one bus, or several as they were joined.
+func sample(joined *profile.Bus, buses []*profile.Bus, recordings []Recording) *sampling {
 	var total time.Duration
-	for _, stretch := range stretches {
-		total += stretch.Duration()
+	for _, r := range recordings {
+		total += r.duration()
 	}
 	every := int(total/(maxRows*profile.SampleEvery)) + 1
-	s := &sampling{bus: bus, signals: relatable(bus), step: time.Duration(every) * profile.SampleEvery}
+	s := &sampling{bus: joined, signals: relatable(joined), step: time.Duration(every) * profile.SampleEvery}
 	if len(s.signals) < 2 {
 		return s
 	}
 	messages := map[can.Key]*profile.Message{}
 	for _, i := range s.signals {
-		m := &bus.Messages[bus.Signals[i].Message]
+		m := &joined.Messages[joined.Signals[i].Message]
 		messages[m.Key] = m
 	}
-	for _, stretch := range stretches {
-		s.add(stretch, messages, every)
+	var running *sampler
+	for _, r := range recordings {
+		for c := range r.frames {
+			frame := c.frame()
+			if c.first() {
+				running = newSampler(s, every)
+			}
+			if elapsed := time.Duration(frame.Time - running.sampled); c.first() || elapsed.Abs() >= profile.SampleEvery {
+				running.tick(frame.Time)
+			}
+			if m := messages[can.NewKey(uint8(c.bus), frame.ID, frame.Is(can.Extended))]; m != nil && !c.stretch.strays(buses[c.bus].Strays, c.at) {
+				running.read(m, frame)
+			}
+		}
 	}
 	return s
 }
@@ -69,52 +82,54 @@ func sample(bus *profile.Bus, stretches []Stretch) *sampling {
 // warmUp is how many samples a lag needs to forget that it began at nothing.
 const warmUp = 8
 
-func (s *sampling) add(stretch Stretch, messages map[can.Key]*profile.Message, every int) {
+// sampler adds the rows of one unbroken run of frames.
+type sampler struct {
+	*sampling
+	samples         []profile.Sample
+	warm            []int
+	heard           []int64
+	sampled         int64
+	every           int // ticks to a row
+	ticks, lastKept int
+}
+
+func newSampler(s *sampling, every int) *sampler {
 	count := len(s.bus.Signals)
-	samples, warm, heard := make([]profile.Sample, count), make([]int, count), make([]int64, count)
-	sampled, ticks, lastKept := int64(0), 0, -every-1
-	for from, at := 0, 0; at < len(stretch) && len(s.rows) < 2*maxRows; at++ {
-		now := stretch[at].Time
-		elapsed := time.Duration(now - sampled)
-		if at > 0 && elapsed.Abs() < profile.SampleEvery {
-			continue
+	return &sampler{sampling: s, samples: make([]profile.Sample, count), warm: make([]int, count), heard: make([]int64, count), every: every, lastKept: -every - 1}
+}
+
+func (s *sampler) tick(now int64) {
+	if time.Duration(now-s.sampled).Abs() > 3*profile.SampleEvery {
+		clear(s.warm)
+		s.ticks += 2 * s.every
+	}
+	s.sampled = now
+	valid, believed := make([]bool, len(s.samples)), 0
+	for _, i := range s.signals {
+		sample := &s.samples[i]
+		if s.warm[i]++; s.heard[i] == 0 || time.Duration(now-s.heard[i]).Abs() > 2*maxSampledAge || s.bus.Signals[i].Unavailable(int32(sample.Level)) {
+			s.warm[i] = 0
+		} else if s.warm[i] == 1 {
+			sample.Lagged = sample.Level
 		}
-		s.readLatest(samples, heard, stretch[from:at], messages)
-		if from, sampled = at, now; elapsed.Abs() > 3*profile.SampleEvery {
-			clear(warm)
-			ticks += 2 * every
+		if sample.Take(sample.Level); s.warm[i] >= warmUp {
+			valid[i], believed = true, believed+1
 		}
-		valid, believed := make([]bool, count), 0
-		for _, i := range s.signals {
-			if warm[i]++; heard[i] == 0 || time.Duration(now-heard[i]).Abs() > 2*maxSampledAge || s.bus.Signals[i].Unavailable(int32(samples[i].Level)) {
-				warm[i] = 0
-			} else if warm[i] == 1 {
-				samples[i].Lagged = samples[i].Level
-			}
-			if samples[i].Take(samples[i].Level); warm[i] >= warmUp {
-				valid[i], believed = true, believed+1
-			}
-		}
-		if ticks++; ticks%every == 0 && believed*2 > len(s.signals) {
-			s.rows, s.valid, s.follows = append(s.rows, slices.Clone(samples)), append(s.valid, valid), append(s.follows, ticks-lastKept == every)
-			lastKept = ticks
-		}
+	}
+	if s.ticks++; s.ticks%s.every == 0 && believed*2 > len(s.signals) && len(s.rows) < 2*maxRows {
+		s.rows, s.valid, s.follows = append(s.rows, slices.Clone(s.samples)), append(s.valid, valid), append(s.follows, s.ticks-s.lastKept == s.every)
+		s.lastKept = s.ticks
 	}
 }
 
-// readLatest updates the signals from the last frame of each page.
-func (s *sampling) readLatest(samples []profile.Sample, heard []int64, frames Stretch, messages map[can.Key]*profile.Message) {
-	for i := range frames {
-		frame := &frames[i]
-		m := messages[can.NewKey(0, frame.ID, frame.Is(can.Extended))]
-		if m == nil || frame.Label != can.Normal || frame.Len != m.Len || frame.Is(can.Remote|can.Error) || frames.strays(s.bus.Strays, i) {
-			continue
-		}
-		signals := s.bus.SignalsIn(m.Page(m.Multiplexer.Page(&frame.Data)))
-		for index := signals.From; index < signals.To; index++ {
-			signal := &s.bus.Signals[index]
-			samples[index].Level, heard[index] = float32(signal.Value(payload.Word(&frame.Data, signal.Word))), frame.Time|1
-		}
+func (s *sampler) read(m *profile.Message, frame *can.Frame) {
+	if frame.Label != can.Normal || frame.Len != m.Len || frame.Is(can.Remote|can.Error) {
+		return
+	}
+	signals := s.bus.SignalsIn(m.Page(m.Multiplexer.Page(&frame.Data)))
+	for index := signals.From; index < signals.To; index++ {
+		signal := &s.bus.Signals[index]
+		s.samples[index].Level, s.heard[index] = float32(signal.Value(payload.Word(&frame.Data, signal.Word))), frame.Time|1
 	}
 }
 

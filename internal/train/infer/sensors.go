@@ -31,25 +31,34 @@ const (
 	// What steps through its range faster is a command, which its copy may follow or not.
 	copySteps   = 5
 	motionError = 0.1
+	// A signal rests at a value if its median is within this share of its range.
+	restingShare = 0.05
 )
 
 // fitSensors gives each signal its virtual sensors. It keeps the earlier ones of a signal that these stretches hardly move.
 func fitSensors(bus *profile.Bus, stretches []Stretch) {
-	s := sample(bus, stretches)
+	sample(bus, []*profile.Bus{bus}, []Recording{{stretches}}).fitEach(func(f fitter) {
+		if earlier := f.signal.Sensors; len(earlier) == 0 || f.showsRange() {
+			if f.signal.Sensors = f.sensors(); len(earlier) > 0 && earlier[0].Bus != 0 && !hasOwnLaw(f.signal) {
+				borrow(f.signal, earlier[0])
+			}
+		}
+		// Short of a law, a sensor only speaks for or against a leap.
+		if !f.signal.Continuous() && !slices.ContainsFunc(f.signal.Sensors, func(s profile.Sensor) bool { return s.Proven }) {
+			f.signal.Sensors = nil
+		}
+	})
+}
+
+// fitEach calls a function for each signal that may have sensors, on several cores.
+func (s *sampling) fitEach(fit func(fitter)) {
 	if len(s.rows) < minRows {
 		return
 	}
 	candidates := candidatesOf(s)
 	parallel.Each(len(candidates), func(i int) {
-		if target := candidates[i]; target.Form == profile.Level && bus.Signals[target.Signal].Measured() {
-			f := fitter{s, candidates, target, &bus.Signals[target.Signal]}
-			if low, high := f.extremes(); len(f.signal.Sensors) == 0 || high-low > 0.75*f.signal.Range() {
-				f.signal.Sensors = f.sensors()
-			}
-			// Short of a law, a sensor only speaks for or against a leap.
-			if !f.signal.Continuous() && !slices.ContainsFunc(f.signal.Sensors, func(s profile.Sensor) bool { return s.Proven }) {
-				f.signal.Sensors = nil
-			}
+		if target := candidates[i]; target.Form == profile.Level && s.bus.Signals[target.Signal].Measured() {
+			fit(fitter{s, candidates, target, &s.bus.Signals[target.Signal]})
 		}
 	})
 }
@@ -62,14 +71,15 @@ type fitter struct {
 	signal     *profile.Signal
 }
 
-func (f fitter) extremes() (low, high float32) {
-	low, high = math.MaxFloat32, -math.MaxFloat32
+// showsRange reports whether the rows cover most of what the signal has ever done.
+func (f fitter) showsRange() bool {
+	var low, high float32 = math.MaxFloat32, -math.MaxFloat32
 	for row := range f.rows {
 		if level := f.rows[row][f.target.Signal].Level; f.valid[row][f.target.Signal] {
 			low, high = min(low, level), max(high, level)
 		}
 	}
-	return low, high
+	return high-low > 0.75*f.signal.Range()
 }
 
 // sensors returns up to two that share no message with the signal or with each other, since an attacker forges whole messages, and one of its own message.
@@ -246,21 +256,33 @@ func (f fitter) proven(sensor *profile.Sensor) bool {
 	if time.Duration(len(f.rows))*f.step < provingTime || !same && (f.swings(f.target.Signal) < provingSwings || !f.prompt(f.signal)) {
 		return false
 	}
-	if len(sensor.Terms) == 1 && first.Form <= profile.Lagged {
+	// A drive that turned one way only shows as much, if both fields have room for the other.
+	bipolar := f.aboutCentre(f.target.Signal) || f.restsAtZero(f.target.Signal) && f.restsAtZero(first.Signal)
+	if sensor.Copy() && first.Form == profile.Magnitude {
+		return fromZero && share < copyError/2 && f.signal.Range() >= copyRange
+	}
+	if sensor.Copy() {
 		// A pedal and a torque can fit as well, until a control unit overrules the driver. A true copy differs by its unit at most.
 		octaves := math.Log2(math.Abs(float64(first.Weight)))
 		released := !input.Signed && quantile(f.sampling, first.Signal, 0.1) == 0 || !f.signal.Signed && quantile(f.sampling, f.target.Signal, 0.1) == 0
-		identical := math.Abs(octaves) < 1.5*copyError && (fromZero || f.aboutCentre()) || math.Abs(octaves-math.Round(octaves)) < copyError/2 && !released && fromZero
+		identical := math.Abs(octaves) < 1.5*copyError && (fromZero || bipolar) || math.Abs(octaves-math.Round(octaves)) < copyError/2 && !released && fromZero
 		// An engine's speed follows the wheels' for as long as one gear is in.
 		alike := same && input.Inertial || input.Inertial == f.signal.Inertial && (f.signal.Range() >= copySteps*float32(f.signal.MaxStep) || same && input.Continuous())
-		return f.signal.Range() >= copyRange && alike && (identical && share < copyError || share < copyError/2 && f.aboutCentre())
+		return f.signal.Range() >= copyRange && alike && (identical && share < copyError || share < copyError/2 && bipolar)
 	}
 	motion := first.Form == profile.Product && input.Continuous() || first.Form == profile.Rate && input.Inertial
-	return motion && len(sensor.Terms) < profile.MaxTerms && !f.signal.Inertial && share < motionError && f.aboutCentre()
+	return motion && len(sensor.Terms) < profile.MaxTerms && !f.signal.Inertial && share < motionError && bipolar
 }
 
-// aboutCentre reports whether the signal swings to both sides of where it mostly is, as steering, yaw and acceleration do.
-func (f fitter) aboutCentre() bool {
-	centre := (quantile(f.sampling, f.target.Signal, 0.5) - float32(f.signal.Low)) / f.signal.Range()
-	return centre > 0.15 && centre < 0.85 && (f.signal.Signed || f.signal.Low > f.signal.High/3)
+// aboutCentre reports whether a signal swings to both sides of where it mostly is, as steering, yaw and acceleration do.
+func (s *sampling) aboutCentre(index int32) bool {
+	signal := &s.bus.Signals[index]
+	centre := (quantile(s, index, 0.5) - float32(signal.Low)) / signal.Range()
+	return centre > 0.15 && centre < 0.85 && (signal.Signed || signal.Low > signal.High/3)
+}
+
+// restsAtZero reports whether a signal is mostly at the middle of its field, and has left it to both sides.
+func (s *sampling) restsAtZero(index int32) bool {
+	signal := &s.bus.Signals[index]
+	return math.Abs(float64(quantile(s, index, 0.5))-float64(signal.Zero())) < restingShare*float64(signal.Range()) && signal.Low < signal.Zero() && signal.High > signal.Zero()
 }

@@ -64,10 +64,11 @@ func partsBetween(stretches []infer.Stretch, suspects []Suspect) (parts []part) 
 	return parts
 }
 
-// Without returns what is left of the stretches.
-func Without(stretches []infer.Stretch, suspects []Suspect) (left []infer.Stretch) {
+// Without returns what is left of each stretch.
+func Without(stretches []infer.Stretch, suspects []Suspect) [][]infer.Stretch {
+	left := make([][]infer.Stretch, len(stretches))
 	for _, p := range partsBetween(stretches, suspects) {
-		left = append(left, p.frames)
+		left[p.stretch] = append(left[p.stretch], p.frames)
 	}
 	return left
 }

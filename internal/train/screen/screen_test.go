@@ -49,7 +49,7 @@ func TestAnAttackIsLeftOutAndLittleElse(t *testing.T) {
 			if len(suspects) != 1 || suspects[0].Stretch != 1 || !strings.Contains(suspects[0].Reason, tc.reason) {
 				t.Fatalf("got %+v", suspects)
 			}
-			left := screen.Without(stretches, suspects)
+			left := slices.Concat(screen.Without(stretches, suspects)...)
 			if len(left) != 3 || len(left[0]) != len(stretches[0]) {
 				t.Fatalf("%d stretches are left", len(left))
 			}

@@ -41,7 +41,7 @@ func (a *app) inspectModel(path string) error {
 	var messages []modelMessageRecord
 	for _, bus := range m.Profile.Buses {
 		for i := range bus.Messages {
-			messages = append(messages, newModelMessageRecord(bus, &bus.Messages[i], m.Database))
+			messages = append(messages, newModelMessageRecord(m.Profile, bus, &bus.Messages[i], m.Database))
 		}
 	}
 	card := newCardRecord(path, m)
@@ -78,7 +78,7 @@ func (a *app) printModelMessage(m modelMessageRecord) {
 	a.Table(fields)
 }
 
-func newModelMessageRecord(bus *profile.Bus, m *profile.Message, database *dbc.Database) modelMessageRecord {
+func newModelMessageRecord(vehicle *profile.Profile, bus *profile.Bus, m *profile.Message, database *dbc.Database) modelMessageRecord {
 	id := newIDRecord(bus.Name, m.Key, database.Lookup(m.Key.ID(), m.Key.Extended()), m.Key.Extended() && bus.SpeaksJ1939())
 	fields := []fieldRecord{}
 	for _, counter := range m.Counters {
@@ -86,6 +86,9 @@ func newModelMessageRecord(bus *profile.Bus, m *profile.Message, database *dbc.D
 	}
 	if m.Checksum != nil {
 		fields = append(fields, fieldRecord{"checksum", m.Checksum.String(), m.Checksum.Method()})
+	}
+	if m.Usual.Wander > 0 {
+		fields = append(fields, fieldRecord{Kind: "phase", Detail: "stayed within " + evidence.Span(m.Usual.Wander) + " of its place among its ECU's messages"})
 	}
 	if m.Multiplexer != nil {
 		fields = append(fields, fieldRecord{"multiplexer", m.Multiplexer.String(), fmt.Sprintf("%d pages", m.Multiplexer.Pages())})
@@ -98,7 +101,7 @@ func newModelMessageRecord(bus *profile.Bus, m *profile.Message, database *dbc.D
 		}
 		for index := part.Signals.From; index < part.Signals.To; index++ {
 			signal := &bus.Signals[index]
-			fields = append(fields, fieldRecord{"signal", page + signal.String(), describeSignal(evidence.Names{Bus: bus, Database: database}, signal)})
+			fields = append(fields, fieldRecord{"signal", page + signal.String(), describeSignal(vehicle, evidence.Names{Bus: bus, Database: database}, signal)})
 		}
 		if flags := bus.Flags(&part); flags != 0 {
 			first := 8 * int(word)
@@ -128,7 +131,7 @@ func twinRecords(twins profile.Twins, m *profile.Message) (fields []fieldRecord)
 	return fields
 }
 
-func describeSignal(names evidence.Names, signal *profile.Signal) string {
+func describeSignal(vehicle *profile.Profile, names evidence.Names, signal *profile.Signal) string {
 	text := fmt.Sprintf("%d to %d, in steps up to %d", signal.Low, signal.High, signal.MaxStep)
 	if name := names.SignalName(signal); name != "" {
 		text = name + ": " + text
@@ -136,10 +139,14 @@ func describeSignal(names evidence.Names, signal *profile.Signal) string {
 	for i := range signal.Sensors {
 		sensor := &signal.Sensors[i]
 		var terms []string
+		source := evidence.Names{Bus: vehicle.Source(names.Bus, sensor), Database: names.Database}
 		for _, term := range sensor.Terms {
-			terms = append(terms, describeTerm(names, term))
+			terms = append(terms, describeTerm(source, term))
 		}
 		text += fmt.Sprintf("; predicted to %.0f%% by %s", math.Ceil(float64(100*sensor.Error/signal.Range())), strings.Join(terms, " + "))
+		if sensor.Bus != 0 {
+			text += " on " + source.Bus.Name
+		}
 		if !sensor.Proven {
 			text += " (sudden breaks only)"
 		}
@@ -157,6 +164,8 @@ func describeTerm(names evidence.Names, term profile.Term) string {
 		return "the lag of " + name(term.Signal)
 	case profile.Rate:
 		return "the rate of " + name(term.Signal)
+	case profile.Magnitude:
+		return "the size of " + name(term.Signal)
 	case profile.Product:
 		return name(term.Signal) + " × " + name(term.Factor)
 	}

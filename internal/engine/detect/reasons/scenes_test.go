@@ -98,6 +98,7 @@ func (v *vehicle) scripted() (scenes []scene) {
 		add("a claim that silences", silenced(func(m simulate.Message) bool { return m.ECU == "Engine" }), say("18EEFF00#0000000000000000"))
 	} else {
 		scripts = carScripts
+		scenes = append(scenes, v.takeovers()...)
 		device := evidencetest.Every(0x6A0, 50*ms, from-5*time.Second+22*ms, from+5*time.Second, evidencetest.Constant(0x51, 2))
 		add("a new device's forger", evidencetest.Merge(genuine, device), again(60, 50*ms, "6A0#F102"))
 		add("a wrong length", genuine, again(300, 7*ms, fmt.Sprintf("%03X#0102", v.messages[0].ID)))
@@ -105,6 +106,34 @@ func (v *vehicle) scripted() (scenes []scene) {
 	}
 	for name, s := range scripts {
 		add(name, genuine, s)
+	}
+	return scenes
+}
+
+// takeovers have a forger send one of a car's messages late, or turn a flag round that others carry too.
+func (v *vehicle) takeovers() (scenes []scene) {
+	add := func(name string, id uint32, forge func(*can.Frame)) {
+		genuine := v.drive.between(v.drive[0].Time+15*second, v.drive[0].Time+40*second)
+		from := time.Duration(genuine[0].Time + 15*second)
+		forged := evidencetest.Changed(slices.Clone(genuine), from, from+time.Minute, func(f *can.Frame) {
+			forge(f)
+			f.Label = can.Masquerade
+		}, evidencetest.Message{ID: id})
+		scenes = append(scenes, scene{name, genuine, log(evidencetest.Merge(forged)).between(0, genuine.last().Time)})
+	}
+	bus := v.model.Profile.Buses[0]
+	for _, m := range v.messages {
+		if m.Period > 0 && m.Period <= 20*ms {
+			add("a late "+m.Name, m.ID, func(f *can.Frame) { f.Time += int64(4 * ms) })
+			add("a slow "+m.Name, m.ID, func(f *can.Frame) { f.Time += (f.Time - v.drive[0].Time - 30*second) / 200 })
+		}
+	}
+	for _, flag := range slices.Concat(bus.Twins...) {
+		add("a flag of "+flag.Key.String(), flag.Key.ID(), func(f *can.Frame) {
+			if flag.Set(&f.Data, flag.Get(&f.Data)^1); bus.Find(flag.Key).Checksum != nil {
+				bus.Find(flag.Key).Checksum.Fix(&f.Data)
+			}
+		})
 	}
 	return scenes
 }

@@ -1,6 +1,7 @@
 package reasons
 
 import (
+	"fmt"
 	"math"
 	"regexp"
 	"slices"
@@ -8,6 +9,7 @@ import (
 	"time"
 
 	"github.com/canward/canward/can"
+	"github.com/canward/canward/internal/engine/profile"
 )
 
 // signals are each fault of a signal, with each ground for it. All begin with the field and its value.
@@ -33,6 +35,7 @@ func signals() []wording {
 		of("has <field> leaping about, as to <value>"+steps, (*claim).leapsAbout, (*claim).largestStep),
 		of("has <field> frozen at <value>, while <words> would have moved it to <value>", (*claim).frozen),
 		of("has <field> frozen at <value>, which in training never stood for <time> while the vehicle moved", (*claim).stands),
+		{"has <field> at <n> against the flags that always agreed with it, such as <field> of <id>", (*claim).dissents},
 		{"<ids> has <field> back at <value> after a leap from <value>" + sensor, func(c *claim, said []string) {
 			read := c.field(said[1], said[2])
 			c.leapt(read, said[1:])
@@ -59,6 +62,18 @@ func (c *claim) tolerance(read field) float64 {
 
 func (c *claim) leapt(read field, said []string) {
 	c.had(c.page(), read, number(said[2]))
+}
+
+// dissents checks that two flags which training nearly always has alike, or opposite, are now the other way.
+func (c *claim) dissents(said []string) {
+	read, twin, other := c.field(said[0], said[1]), rawField(said[2], false), c.ids(said[3])[0]
+	alike := func(f *can.Frame, twins log) bool {
+		sofar := twins.between(0, f.Time)
+		return len(sofar) > 0 && twin(sofar.last()) == read(f)
+	}
+	now := alike(c.frame(), c.streams[other])
+	then := c.trained().where(func(f *can.Frame) bool { return alike(f, c.training[other]) == now })
+	c.expect(10*len(then) < len(c.trained()), "%d frames of training are so too", len(then))
 }
 
 func (c *claim) leapsAbout(read field, _ []string) {
@@ -92,33 +107,59 @@ func (c *claim) largestStep(_ field, said []string) {
 
 var witness = regexp.MustCompile(`^(` + namedID + `) \((byte[^()]*)\)$`)
 
-// expected returns what a virtual sensor should say at a time: the value that the attacker replaced. If it is
-// the witness that was forged, a line through the two in training stands in. How several are weighed, only the model knows.
-func (c *claim) expected(read field, sensor string, at int64) (value float64, ok bool) {
-	witnesses := strings.Split(sensor, " and ")
-	for _, text := range witnesses {
-		named := witness.FindStringSubmatch(text)
-		if !c.expect(named != nil, "%q is no field of an ID", text) {
-			return 0, false
+// expected returns what a virtual sensor should say at a time: the value that the attacker replaced or, if
+// it is a witness that was forged, what the model's weights make of the witnesses' frames.
+func (c *claim) expected(read field, sensor string, at int64) float64 {
+	var said []string
+	forged := false
+	for text := range strings.SplitSeq(sensor, " and ") {
+		if named := witness.FindStringSubmatch(text); c.expect(named != nil, "%q is no field of an ID", text) {
+			id := c.ids(named[1])[0]
+			said, forged = append(said, id+" "+named[2]), forged || id != c.id && c.traffic.between(0, c.fact.Time).of(id).last().Label != can.Normal
 		}
-		id, input := c.ids(named[1])[0], rawField(named[2], false)
-		if id == c.id || c.traffic.between(0, c.fact.Time).of(id).last().Label == can.Normal {
-			continue
-		}
-		var inputs []float64
-		for _, f := range c.trained() {
-			inputs = append(inputs, input(c.training[id].between(0, f.Time+second/10).last()))
-		}
-		return fitLine(inputs, values(c.trained(), read))(input(c.traffic.between(0, at).of(id).last())), len(witnesses) == 1
 	}
-	return read(c.samePage(c.genuine.between(0, at).of(c.id), c.frame()).last()), true
+	bus := c.model.Profile.Buses[0]
+	signal := &bus.Signals[c.fact.Signal]
+	index := slices.IndexFunc(signal.Sensors, func(s profile.Sensor) bool {
+		var inputs []string
+		for input := range s.Inputs {
+			inputs = append(inputs, fmt.Sprint(bus.Messages[bus.Signals[input].Message].Key, " ", bus.Signals[input].Field))
+		}
+		return slices.Equal(slices.Compact(slices.Sorted(slices.Values(inputs))), slices.Sorted(slices.Values(said)))
+	})
+	if !c.expect(index >= 0, "the model has no such sensor") || !forged {
+		return read(c.samePage(c.genuine.between(0, at).of(c.id), c.frame()).last())
+	}
+	samples := make([]profile.Sample, len(bus.Signals))
+	for input := range signal.Sensors[index].Inputs {
+		samples[input] = c.sample(bus, input, at)
+	}
+	// The words are in the DBC's units, which are a line through the raw values.
+	inUnits := fitLine(values(c.trained(), rawField(signal.Field.String(), signal.Signed)), values(c.trained(), read))
+	return inUnits(float64(signal.Sensors[index].Predict(samples)))
+}
+
+// sample reads one of the model's signals over the two seconds up to a time.
+func (c *claim) sample(bus *profile.Bus, index int32, at int64) (sample profile.Sample) {
+	signal := &bus.Signals[index]
+	m := &bus.Messages[signal.Message]
+	frames := c.streams[m.Key.String()].where(func(f *can.Frame) bool {
+		page := bus.SignalsIn(m.Page(m.Multiplexer.Page(&f.Data)))
+		return page.From <= index && index < page.To
+	})
+	for now := at - 2*second; now <= at; now += int64(profile.SampleEvery) {
+		if sofar := frames.between(0, now); len(sofar) > 0 {
+			sample.Take(float32(rawField(signal.Field.String(), signal.Signed)(sofar.last())))
+		}
+	}
+	return sample
 }
 
 func (c *claim) predicted(read field, said []string) {
-	want, known := c.expected(read, said[len(said)-2], c.fact.Time)
+	want := c.expected(read, said[len(said)-2], c.fact.Time)
 	// A loose sensor owns up to a wider band, in raw units.
 	band := (c.fact.High - c.fact.Low) / c.tolerance(rawField(c.fact.Field.String(), c.signed()))
-	c.expect(!known || math.Abs(number(said[len(said)-1])-want) <= max(1, band)*c.tolerance(read), "it should be about %v", want)
+	c.expect(math.Abs(number(said[len(said)-1])-want) <= max(1, band)*c.tolerance(read), "it should be about %v", want)
 }
 
 // stands holds the signal to three seconds at one value, and training to the time that is said, away from where it rests.
@@ -134,8 +175,7 @@ func (c *claim) frozen(read field, said []string) {
 	for first > 0 && stood[first].Time-stood[first-1].Time < 3*period {
 		first--
 	}
-	before, _ := c.expected(read, said[2], stood[first].Time)
-	now, known := c.expected(read, said[2], c.fact.Time)
+	before, now := c.expected(read, said[2], stood[first].Time), c.expected(read, said[2], c.fact.Time)
 	c.expect(len(stood)-first >= 3, "it has stood for %d frames", len(stood)-first)
-	c.expect(!known || math.Abs(number(said[3])-number(said[1])-(now-before)) <= c.tolerance(read)/6, "it should have moved by %v", now-before)
+	c.expect(math.Abs(number(said[3])-number(said[1])-(now-before)) <= c.tolerance(read)/6, "it should have moved by %v", now-before)
 }

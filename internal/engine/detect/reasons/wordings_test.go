@@ -27,6 +27,14 @@ var timing = []wording{
 		c.quotes(said[0])
 		c.outnumbers(said[1])
 	}},
+	{"has shifted by <time> in the <time> beat of its ECU's other messages, such as <id>", func(c *claim, said []string) {
+		shift := c.shift(said[1], said[2], c.traffic[0].Time+3*second)
+		c.expect((shift-duration(said[0])).Abs() < duration(said[1])/10, "it has shifted by %v", shift)
+	}},
+	{"drifts off the <time> beat of its ECU's other messages, such as <id>", func(c *claim, said []string) {
+		shift := c.shift(said[0], said[1], c.fact.Time-second/2)
+		c.expect(shift > duration(said[0])/20, "it has moved by %v in half a second", shift)
+	}},
 	{"has two senders that contradict each other", func(c *claim, _ []string) { c.goesBack() }},
 	{"<id> silent for <time> while the bus went on; normally every <time>", func(c *claim, said []string) {
 		c.id = c.ids(said[0])[0]
@@ -85,6 +93,22 @@ func (c *claim) outnumbers(period string) {
 
 func (c *claim) extras() int {
 	return len(c.stream().where(func(f *can.Frame) bool { return f.Label != can.Normal }))
+}
+
+// shift returns how far the ID's earliest frames have moved in a beat since some time, against those of another of its ECU.
+func (c *claim) shift(saidBeat, saidID string, start int64) time.Duration {
+	beat, other := duration(saidBeat), c.ids(saidID)[0]
+	place := func(id string, to int64) time.Duration {
+		frames, period := c.streams[id].between(to-second/2, to), c.training[id].meanGap()
+		earliest := frames.last().Time
+		for i := range frames {
+			earliest = min(earliest, frames[i].Time+int64(frames[i:].length().Round(period)))
+		}
+		return time.Duration(earliest)
+	}
+	shift := place(c.id, c.fact.Time) - place(other, c.fact.Time) - place(c.id, start) + place(other, start)
+	c.expect(c.message(other).ECU == c.message(c.id).ECU && c.message(c.id).Period%beat == 0 && c.message(other).Period%beat == 0, "they have no such beat")
+	return (shift - shift.Round(beat)).Abs()
 }
 
 func (c *claim) goesBack() {

@@ -11,6 +11,7 @@ import (
 	"github.com/canward/canward/internal/engine/evidence/load"
 	"github.com/canward/canward/internal/engine/evidence/motion"
 	"github.com/canward/canward/internal/engine/evidence/newid"
+	"github.com/canward/canward/internal/engine/evidence/phase"
 	"github.com/canward/canward/internal/engine/evidence/rate"
 	"github.com/canward/canward/internal/engine/evidence/sender"
 	"github.com/canward/canward/internal/engine/evidence/signal"
@@ -32,6 +33,7 @@ var Kinds = []evidence.Kind{
 	integrity.Kind,
 	signal.Kind,
 	twin.Kind,
+	phase.Kind,
 	interleave.Kind,
 	rate.Kind,
 	load.Kind,

@@ -28,7 +28,7 @@ func TestMoreFramesThanTurns(t *testing.T) {
 		"one sender speeds up":         car.Noticed(spedUp(car.Doors, 50*ms, car.Constant(5, 0, 0, 0)), "ID 400 came faster than in training"),
 		"while its value changes":      car.Noticed(spedUp(car.Brake, 20*ms, moving), "where it was every 50 ms"),
 		"ordinary driving":             car.Passes(car.Drive()),
-		"a clock that runs a bit fast": car.Passes(spedUp(car.Flags, 9500*time.Microsecond, car.Constant(1, 0, 0, 0))),
+		"a clock that runs a bit fast": car.Passes(spedUp(car.Brake, 47500*time.Microsecond, car.Constant(0, 0x20))),
 		"a logger that batches":        car.Passes(car.Batched(car.Drive(), second, 150*ms)),
 	})
 }

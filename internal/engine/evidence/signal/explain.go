@@ -24,10 +24,10 @@ func (a *analyzer) finding(index int32) evidence.Finding {
 	expected, allowed := s.From, leapLimit(known, 1)
 	if s.Fault != noisy && s.Witness > 0 && int(s.Witness) <= len(known.Sensors) {
 		sensor := &known.Sensors[s.Witness-1]
-		if now, ok := a.predictNow(sensor); ok {
+		if now, ok := a.predictNow(index, sensor); ok {
 			f.Detail |= uint64(s.Witness)
-			if expected, allowed = now, allowance(known, sensor, now); s.Fault == frozen {
-				expected, allowed = s.StoodAt+now-s.Promised[s.Witness-1], stallSpare(known, sensor)
+			if expected, allowed = now.expected, now.allowed; s.Fault == frozen {
+				expected, allowed = s.StoodAt+now.expected-s.Promised[s.Witness-1], stallSpare(known, sensor)
 			}
 		}
 	}
@@ -60,7 +60,7 @@ func (a *analyzer) Explain(x *evidence.Exhibit) evidence.Fact {
 		if fault(x.Code) == frozen {
 			verb = "have moved it to" // from where it stands, which may have been wrong already
 		}
-		text += fmt.Sprintf(", while %s would %s %s", witnesses(x.Names, &known.Sensors[witness-1]), verb, words(representable(known, x.Expected)))
+		text += fmt.Sprintf(", while %s would %s %s", a.witnesses(x.Names, &known.Sensors[witness-1]), verb, words(representable(known, x.Expected)))
 	} else if fault(x.Code) == frozen {
 		text += ", which in training never stood for " + evidence.Span(time.Duration(known.Stillness+2)*profile.SampleEvery) + " while the vehicle moved"
 	} else {
@@ -80,14 +80,18 @@ func representable(known *profile.Signal, value float64) float64 {
 	return min(max(value, 0), float64(known.Max()))
 }
 
-// witnesses returns such as "ID 0D4 (byte 2) and ID 140 (byte 0)".
-func witnesses(names evidence.Names, sensor *profile.Sensor) string {
+// witnesses returns such as "ID 0D4 (byte 2) and ID 140 (byte 0)", and "on can1" if that is another bus.
+func (a *analyzer) witnesses(names evidence.Names, sensor *profile.Sensor) string {
 	var inputs []string
-	for input := range sensor.Inputs {
+	for source, input := range a.inputs(sensor) {
+		names.Bus = source.Profile
 		signal := &names.Bus.Signals[input]
 		if text := fmt.Sprintf("%s (%v)", names.ID(names.Bus.Messages[signal.Message].Key), signal.Field); !slices.Contains(inputs, text) {
 			inputs = append(inputs, text)
 		}
+	}
+	if sensor.Bus != 0 {
+		return strings.Join(inputs, " and ") + " on " + names.Bus.Name
 	}
 	return strings.Join(inputs, " and ")
 }

@@ -119,16 +119,16 @@ func (a *analyzer) leapHolds(index int32, step *track.Step) bool {
 	refuted := false
 	for i := range known.Sensors {
 		sensor := &known.Sensors[i]
-		expected, ok := a.predictNow(sensor)
-		if !ok || s.HeardBefore>>i&1 == 0 || sensor.Inside && (s.Witness != 0 || a.tainted(sensor)) || a.contested(sensor) {
+		b, ok := a.predictNow(index, sensor)
+		if !ok || s.HeardBefore>>i&1 == 0 || !sensor.Independent() && (s.Witness != 0 || a.tainted(sensor)) || a.contested(sensor) {
 			continue
 		}
-		if residual := value - expected; i == 0 && !s.Convicted && s.WasAstray >= astraySamples && !sensor.Inside && abs(residual) < abs(s.Before[i])/3 && abs(residual) < allowance(known, sensor, expected) {
+		if residual := value - b.expected; i == 0 && !s.Convicted && s.WasAstray >= astraySamples && !sensor.Inside && abs(residual) < abs(s.Before[i])/3 && abs(residual) < b.allowed {
 			return age < wait || a.raiseReturn(index)
 		} else if abs(residual-s.Before[i]) < abs(s.Size)/2 || abs(residual) <= sensor.Error {
 			return false
 		} else if (sensor.Proven || a.tight(known, sensor)) && s.Witness == 0 {
-			s.Witness, refuted = int8(i+1), abs(residual) > allowance(known, sensor, expected)
+			s.Witness, refuted = int8(i+1), abs(residual) > b.allowed
 			wait = max(wait, a.slowestInput(sensor)*3/2)
 		}
 	}
@@ -158,7 +158,9 @@ func (a *analyzer) raiseReturn(index int32) (holds bool) {
 // accusable leaves alone what a sensor that is switched off or on does, unless the moving vehicle refutes that.
 func (a *analyzer) accusable(known *profile.Signal, s *signal, value int32) bool {
 	switched := known.Unavailable(value) || known.Off(value) || s.Since < s.Starting
-	if s.Witness != 0 {
+	if s.Witness != 0 && known.Unavailable(value) {
+		return a.mayNotLapse(known)
+	} else if s.Witness != 0 {
 		return !switched || a.Moving && !a.disturbed()
 	}
 	return a.selfEvident(known) && !switched && abs(float32(value)-s.From) > abs(s.Size)/2
@@ -171,8 +173,8 @@ func (a *analyzer) implausible(known *profile.Signal, s *signal, value float32) 
 }
 
 func (a *analyzer) slowestInput(sensor *profile.Sensor) (period time.Duration) {
-	for input := range sensor.Inputs {
-		m := &a.Profile.Messages[a.Profile.Signals[input].Message]
+	for source, input := range a.inputs(sensor) {
+		m := &source.Profile.Messages[source.Profile.Signals[input].Message]
 		period = max(period, m.Period*time.Duration(m.Multiplexer.Pages()))
 	}
 	return period

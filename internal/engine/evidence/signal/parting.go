@@ -17,8 +17,14 @@ const (
 	partingExcess, mostExcess, doubtfulExcess = 22, 2.2, 0.65
 	// That doubt ends at this many times the allowance.
 	beyondDoubt = 6
+	// A sample without any takes one off a speed's, and only this much off another's, so that an error which swings to and fro adds up too.
+	forgiven = 0.5
+	// A copy has no error that builds up, as a wheel's does in a corner, so a sample beyond its allowance adds at least this.
+	copyExcess = 1.7
+	// A differential takes from one wheel what it gives the other, which is then over this many times as far from it as the speed is.
+	differential = 1.5
 	// A relation that has not held for this many samples since the vehicle woke is of another mode of driving, and has not been broken.
-	armingSamples = 20
+	armingSamples = 10
 	// An error that lasts this many samples is no mere lag.
 	lastingSamples = 10
 	// A sensor that is off by more than this share of the range is no use.
@@ -31,48 +37,67 @@ func allowance(known *profile.Signal, sensor *profile.Sensor, expected float32) 
 	return float32(errorFactor*sensor.Error) + float32(spareShare*(known.Range()+beyond)) + 1
 }
 
-// compare holds a signal against each of its sensors. One of another message that agrees backs it. One
-// of its own message does too, unless two of others disagree, since a forger has the whole message.
+// compare holds a signal against each of its sensors, and counts the laws that it has left.
 func (a *analyzer) compare(index int32) {
 	known, s, value := &a.Profile.Signals[index], &a.signals[index], a.samples[index].Level
-	var against, outside uint8
-	backed, shown := false, false
 	s.Block = (s.Block + 1) % lastingSamples
-	s.Heard, s.Off = 0, 0
+	s.Heard, s.Off, s.Against = 0, 0, 0
+	agrees := false
 	for i := range known.Sensors {
 		sensor := &known.Sensors[i]
-		expected, ok := a.predict(sensor)
-		// A number that has outgrown its field wraps round.
-		if !ok || !s.Valid || float64(expected) > representable(known, float64(expected))+float64(known.Step) {
+		if sensor.Bus != 0 {
+			a.readInputs(sensor)
+		}
+		b, ok := a.predict(index, sensor)
+		if !ok || !a.liable(index, b) {
 			s.Least[i] = 0
 			continue
 		}
-		residual, allowed := value-expected, allowance(known, sensor, expected)
-		if s.Residuals[i], s.Heard = residual, s.Heard|1<<i; a.Learning {
+		if s.Heard == 0 {
+			a.Show(evidence.Reading{Signal: index, Value: value, Expected: b.expected, Low: b.expected - b.allowed, High: b.expected + b.allowed})
+		}
+		if s.Residuals[i], s.Allowed[i], s.Heard = value-b.expected, b.allowed, s.Heard|1<<i; a.Learning {
 			a.learnError(s, i, sensor)
 		}
-		if !shown {
-			a.Show(evidence.Reading{Signal: index, Value: value, Expected: expected, Low: expected - allowed, High: expected + allowed})
-			shown = true
+		if abs(s.Residuals[i]) <= b.allowed {
+			agrees = agrees || near(known, sensor, s.Residuals[i])
+			continue
 		}
-		if abs(residual) > allowed {
-			s.Off |= 1 << i
-		}
-		switch {
-		case abs(residual) <= allowed:
-			backed = backed || (!sensor.Inside || outside < 2) && abs(residual) <= float32(spareShare*known.Range())+min(sensor.Error, known.Range()/10)
-		case sensor.Proven && !a.tainted(sensor) && (known.Inertial || s.Agreed >= armingSamples || a.Moving && sensor.Identity()):
-			if against++; !sensor.Inside {
-				outside++
-			}
+		if s.Off |= 1 << i; sensor.Proven && !a.tainted(sensor) && (known.Inertial || s.Agreed >= armingSamples || a.Moving && sensor.Identity()) {
+			s.Against++
 		}
 	}
 	if s.Astray = track.Increment(s.Astray); s.Off&1 == 0 {
 		s.Astray = 0
 	}
-	if s.Against = against; backed {
-		s.Against, s.Agreed = 0, track.Increment(s.Agreed)
+	if agrees {
+		s.Agreed = track.Increment(s.Agreed)
 	}
+	if s.Against > 0 && a.backed(index) {
+		s.Against = 0
+	}
+}
+
+func near(known *profile.Signal, sensor *profile.Sensor, residual float32) bool {
+	return abs(residual) <= float32(spareShare*known.Range())+min(sensor.Error, known.Range()/10)
+}
+
+// backed reports whether a sensor takes a signal's side against the law that it has left. One of
+// its own message counts unless two of others disagree, since a forger has the whole message.
+func (a *analyzer) backed(index int32) bool {
+	known, s, outside := &a.Profile.Signals[index], &a.signals[index], 0
+	disputed := s.Residuals[a.refuter(index)]
+	for i := range known.Sensors {
+		sensor, residual := &known.Sensors[i], s.Residuals[i]
+		switch {
+		case s.Off>>i&1 != 0:
+			outside += int(track.Truth(!a.tainted(sensor)))
+		case s.Heard>>i&1 == 0 || sensor.Bus != 0 || sensor.Inside && outside >= 2:
+		case near(known, sensor, residual) && (sensor.Proven || abs(residual) < abs(residual-disputed)):
+			return true
+		}
+	}
+	return false
 }
 
 // learnError widens a sensor's error to any that lasted a whole block of samples.
@@ -93,25 +118,36 @@ func (a *analyzer) lookForParting(index int32, waking bool) {
 		return
 	}
 	if s.Against == 0 || waking || a.outvoted(index) || a.misled(known) || a.Contested(&a.Streams[known.Message]) {
-		s.Excess = max(s.Excess-1, 0)
+		s.Excess = max(s.Excess-max(forgiven, track.Truth(known.Inertial)), 0)
 		return
 	}
 	witness := a.refuter(index)
 	if witness < 0 {
 		return
 	}
-	residual, most := s.Residuals[witness], float32(mostExcess)
-	excess := abs(residual) / allowance(known, &known.Sensors[witness], a.samples[index].Level-residual)
-	if last := len(known.Sensors) - 1; known.Inertial && known.Sensors[last].Inside && s.Off>>last&1 != 0 || !known.Inertial && !a.Moving {
-		most = min(doubtfulExcess+float32(max(excess-beyondDoubt, 0)/beyondDoubt), mostExcess)
-	}
-	if s.Excess += min(excess, most); s.Excess >= partingExcess {
+	if s.Excess += a.excess(index, witness); s.Excess >= partingExcess {
 		s.Excess = partingExcess
 		if !s.Convicted {
 			s.Witness = int8(witness + 1)
 		}
 		a.accuse(index, parted)
 	}
+}
+
+// excess returns what a sample adds to the case against a signal that has left a law.
+func (a *analyzer) excess(index int32, witness int) float32 {
+	known, s := &a.Profile.Signals[index], &a.signals[index]
+	excess, last := abs(s.Residuals[witness])/s.Allowed[witness], len(known.Sensors)-1
+	doubtful := min(excess, doubtfulExcess+float32(max(excess-beyondDoubt, 0)/beyondDoubt), mostExcess)
+	switch oneWheel := known.Inertial && known.Sensors[last].Inside && s.Off>>last&1 != 0; {
+	case oneWheel && s.Residuals[last]/s.Residuals[witness] > differential:
+		return float32(doubtful / 2)
+	case oneWheel || !known.Inertial && !a.Moving:
+		return doubtful
+	case !known.Inertial && known.Sensors[witness].Copy():
+		excess = max(excess, copyExcess)
+	}
+	return min(excess, mostExcess)
 }
 
 // refuter returns the first proven sensor that a signal had left at the last sample, or -1.
@@ -128,8 +164,8 @@ func (a *analyzer) refuter(index int32) int {
 // misled reports whether a signal may only be passing on what is being forged in another message.
 func (a *analyzer) misled(known *profile.Signal) bool {
 	for i := range known.Sensors {
-		for input := range known.Sensors[i].Inputs {
-			if other := &a.signals[input]; !known.Sensors[i].Inside && other.Convicted && other.Fault == leapt {
+		for source, input := range a.inputs(&known.Sensors[i]) {
+			if other := &source.signals[input]; !known.Sensors[i].Inside && other.Convicted && other.Fault == leapt {
 				return true
 			}
 		}
@@ -148,8 +184,8 @@ func (a *analyzer) misled(known *profile.Signal) bool {
 func (a *analyzer) outvoted(index int32) bool {
 	known := &a.Profile.Signals[index]
 	for i := range known.Sensors {
-		for input := range known.Sensors[i].Inputs {
-			if a.signals[input].Against > a.signals[index].Against && a.Profile.Signals[input].Message != known.Message {
+		for source, input := range a.inputs(&known.Sensors[i]) {
+			if source.signals[input].Against > a.signals[index].Against && !known.Sensors[i].Inside {
 				return true
 			}
 		}
@@ -162,9 +198,8 @@ func (a *analyzer) stillParted(index int32) bool {
 	if s.Witness < 1 || int(s.Witness) > len(known.Sensors) {
 		return false
 	}
-	sensor := &known.Sensors[s.Witness-1]
-	expected, ok := a.predictNow(sensor)
-	return ok && s.Valid && abs(a.samples[index].Level-expected) > allowance(known, sensor, expected)/2
+	b, ok := a.predictNow(index, &known.Sensors[s.Witness-1])
+	return ok && a.liable(index, b) && abs(a.samples[index].Level-b.expected) > b.allowed/2
 }
 
 // Conclude drops the sensors that turned out loose.

@@ -1,6 +1,7 @@
 package signal
 
 import (
+	"slices"
 	"time"
 
 	"github.com/canward/canward/internal/engine/evidence"
@@ -20,8 +21,26 @@ const (
 type reading struct {
 	Fresh   bool  // its message is not overdue
 	Valid   bool  // and it holds a number
-	Wrapped bool  // it has outgrown its field, gone below zero, or has a flag set above it
+	Wrapped bool  // it has outgrown its field, or gone below zero
+	Flagged bool  // it has a flag set above it
 	Warm    uint8 // valid samples in a row
+}
+
+// sample has each tick read a signal.
+func (a *analyzer) sample(index int32) {
+	if at, found := slices.BinarySearch(a.sampled, index); !found {
+		a.sampled = slices.Insert(a.sampled, at, index)
+	}
+}
+
+func (a *analyzer) sampleInputs() {
+	for _, index := range a.judged {
+		for _, sensor := range a.Profile.Signals[index].Sensors {
+			for source, input := range a.inputs(&sensor) {
+				source.sample(input)
+			}
+		}
+	}
 }
 
 func (a *analyzer) Resume() {
@@ -43,11 +62,34 @@ func (a *analyzer) read(index int32) {
 	level, unavailable := &a.samples[index].Level, known.Unavailable(value)
 	if s.Fresh && abs(float32(value)-*level) > 0.75*float32(known.Max()) && (!unavailable || *level < float32(known.Step+2)) && s.Fault == sound {
 		s.Wrapped = float32(value) < float32(known.Low)-float32(known.Range()/2) || float32(value) > float32(known.High)+float32(known.Range()/2) || !s.Wrapped && s.Valid
-	} else if step := float32(value) - *level; s.Fresh && flagFlips(known, step) {
-		s.Wrapped = step > 0
+	} else if s.Fresh && flagFlips(known, float32(value)-*level) {
+		s.Flagged = true
 	}
+	s.Flagged = s.Flagged && value >= known.Zero()
 	s.Fresh = word.Epoch == a.Epoch && a.Now-stream.Trusted < 2*stream.Nominal+evidence.TickEvery
-	s.Valid, *level = s.Fresh && !unavailable && !s.Wrapped, float32(value)
+	s.Valid, *level = s.Fresh && !unavailable && !s.Wrapped && !s.Flagged, float32(value)
+	if a.Learning && a.Moving && s.Fresh && (unavailable || s.Flagged) {
+		known.Lapses = true
+	}
+}
+
+// liable reports whether a signal can be held against what a sensor expects. One that is
+// no witness can, in a moving vehicle: else a forger would steer it to where nothing is checked.
+func (a *analyzer) liable(index int32, b band) bool {
+	known, s := &a.Profile.Signals[index], &a.signals[index]
+	outgrown := float64(b.expected) - representable(known, float64(b.expected))
+	if s.Valid {
+		return outgrown <= float64(known.Step)
+	}
+	negative := !known.Signed && float32(known.Max())-a.samples[index].Level <= float32(known.High)
+	if s.Wrapped && (negative || outgrown != 0) {
+		return false
+	}
+	return s.Fresh && s.Agreed >= armingSamples && a.mayNotLapse(known) && outgrown <= 0 && !a.Learning
+}
+
+func (a *analyzer) mayNotLapse(known *profile.Signal) bool {
+	return a.Moving && !known.Lapses && !a.disturbed()
 }
 
 func (a *analyzer) Tick() {
@@ -78,44 +120,4 @@ func (a *analyzer) Tick() {
 		a.lookForFreeze(i, unsettled)
 		a.lookForParting(i, waking)
 	}
-}
-
-// predict returns what a sensor expects from the samples as they are, if its inputs can be believed.
-func (a *analyzer) predict(sensor *profile.Sensor) (expected float32, ok bool) {
-	for i := range sensor.Terms {
-		term := &sensor.Terms[i]
-		input := &a.signals[term.Signal]
-		if !input.Valid || term.Form == profile.Product && !a.signals[term.Factor].Valid || (term.Form == profile.Lagged || term.Form == profile.Rate) && input.Warm < warmSamples {
-			return 0, false
-		}
-	}
-	return sensor.Predict(a.samples), true
-}
-
-// predictNow is predict between samples.
-func (a *analyzer) predictNow(sensor *profile.Sensor) (expected float32, ok bool) {
-	for input := range sensor.Inputs {
-		a.read(input)
-	}
-	return a.predict(sensor)
-}
-
-// tainted reports whether one of a sensor's inputs is itself at fault, or has lately leapt.
-func (a *analyzer) tainted(sensor *profile.Sensor) bool {
-	for input := range sensor.Inputs {
-		if s := &a.signals[input]; s.Fault != sound || s.Leaps.Count > 0 && a.Now-s.Leaps.Last < taintedFor && s.Heard == s.Off {
-			return true
-		}
-	}
-	return a.contested(sensor)
-}
-
-// contested reports whether one of a sensor's inputs comes in a message that is being forged.
-func (a *analyzer) contested(sensor *profile.Sensor) bool {
-	for input := range sensor.Inputs {
-		if stream := &a.Streams[a.Profile.Signals[input].Message]; a.Contested(stream) || stream.Standing+stream.BadSums > 1 {
-			return true
-		}
-	}
-	return false
 }

@@ -38,6 +38,7 @@ type signal struct {
 	Since     time.Duration // when the fault began
 	Starting  time.Duration // until when it may leap, having been off
 	Residuals [profile.MaxSensors]float32
+	Allowed   [profile.MaxSensors]float32
 	Heard     uint8                       // a bit for each sensor that gave one at the last sample
 	Off       uint8                       // and for each of those that it was far from
 	Agreed    uint8                       // samples at which a sensor has backed it
@@ -50,9 +51,10 @@ type signal struct {
 
 type analyzer struct {
 	*evidence.Bus
-	parts      []int32 // by signal
-	sampled    []int32 // the signals that sensors predict or read
-	judged     []int32 // those that they predict, or that are never still
+	peers      []*analyzer // by bus, once joined
+	parts      []int32     // by signal
+	sampled    []int32     // the signals that sensors predict or read
+	judged     []int32     // those that they predict, or that are never still
 	signals    []signal
 	samples    []profile.Sample
 	knowsSpeed bool // some signal is the vehicle's
@@ -72,24 +74,23 @@ func newAnalyzer(bus *evidence.Bus) evidence.Analyzer {
 			a.parts[i] = int32(part)
 		}
 	}
-	used, watched := make([]bool, len(known)), make([]bool, len(known))
 	for i := range known {
-		watched[i] = len(known[i].Sensors) > 0 || a.knowsSpeed && restless(bus.Profile, &known[i])
-		for s := range known[i].Sensors {
-			for input := range known[i].Sensors[s].Inputs {
-				used[input] = true
-			}
-		}
-	}
-	for i := range known {
-		if used[i] || watched[i] {
-			a.sampled = append(a.sampled, int32(i))
-		}
-		if watched[i] {
+		if len(known[i].Sensors) > 0 || a.knowsSpeed && restless(bus.Profile, &known[i]) {
 			a.judged = append(a.judged, int32(i))
+			a.sample(int32(i))
 		}
 	}
+	a.sampleInputs()
 	return a
+}
+
+func (a *analyzer) Join(peers []evidence.Analyzer) {
+	for _, peer := range peers {
+		if like, ok := peer.(*analyzer); ok {
+			a.peers = append(a.peers, like)
+		}
+	}
+	a.sampleInputs()
 }
 
 func (a *analyzer) State() []any { return []any{a.signals, a.samples, &a.clock} }
@@ -140,7 +141,10 @@ func (a *analyzer) follow(index int32, step *track.Step) {
 		holds = a.stillParted(index)
 	}
 	if !holds {
-		s.Fault, s.Convicted, s.Excess = sound, false, 0
+		if s.Convicted {
+			s.Excess = 0
+		}
+		s.Fault, s.Convicted = sound, false
 	} else if s.Convicted {
 		a.Convict(a.ClassOfForgery(step), a.finding(index))
 	}

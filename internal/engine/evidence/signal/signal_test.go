@@ -33,6 +33,18 @@ func TestForgedValues(t *testing.T) {
 		f.Label = can.Attack
 	}, car.Speed)
 	noise := car.Noise(2)
+	// Each of these takes the speed to where it is no witness, in steps that are no lone leap.
+	unavailable := forged(car.Speed, func(v float64, elapsed time.Duration) float64 {
+		return min(v+20_000+5e4*float64(elapsed/(20*ms)), 0xFFFF)
+	})
+	flagged := forged(car.Speed, func(v float64, elapsed time.Duration) float64 { return v + 1<<15 + min(2000*elapsed.Seconds(), 2000) })
+	// A leap that is taken back at once must not wipe out what has added up.
+	twitching := forged(car.Speed, func(v float64, elapsed time.Duration) float64 {
+		if elapsed%(800*ms) > 770*ms {
+			v += 2000
+		}
+		return v + min(2000*elapsed.Seconds(), 1500)
+	})
 	car.Run(t, signal.Kind, map[string]car.Case{
 		"a leap":       car.Convicted(forged(car.Speed, func(v float64, _ time.Duration) float64 { return v + 2000 }), "after a leap from"),
 		"a high bit":   car.Convicted(forged(car.Speed, func(v float64, _ time.Duration) float64 { return v + 16384 }), "masquerade: has bytes 0-1"),
@@ -40,6 +52,10 @@ func TestForgedValues(t *testing.T) {
 		"noise":        car.Convicted(car.Masquerade(car.Wheel, func(f *can.Frame) { copy(f.Data[:], noise(0)) }), "masquerade: "),
 		"a freeze":     car.Convicted(forged(car.Speed, func(float64, time.Duration) float64 { return car.Driving(car.From) }), "frozen at"),
 		"a drift":      car.Convicted(drifting, "would put it at"),
+
+		"a drift to not available": car.Convicted(unavailable, "at 65535, while"),
+		"a drift behind a flag":    car.Convicted(flagged, "would put it at 3"),
+		"a drift that twitches":    car.Convicted(twitching, "would put it at"),
 
 		"ordinary driving":         car.Passes(car.Drive()),
 		"twice as fast as learned": car.Passes(car.Traffic(car.End, func(at time.Duration) float64 { return 2 * car.Driving(at) })),

@@ -79,7 +79,7 @@ func (a *analyzer) lookForFreeze(index int32, unsettled bool) {
 func (a *analyzer) stillTooLong(index int32) bool {
 	known, s := &a.Profile.Signals[index], &a.signals[index]
 	for i := range known.Sensors {
-		if sensor := &known.Sensors[i]; sensor.Proven && !sensor.Inside && (s.Heard&^s.Off)>>i&1 != 0 {
+		if sensor := &known.Sensors[i]; sensor.Proven && sensor.Independent() && (s.Heard&^s.Off)>>i&1 != 0 {
 			return false
 		}
 	}

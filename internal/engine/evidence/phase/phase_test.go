@@ -35,7 +35,7 @@ func TestEachMessageKeepsItsPlaceInItsECU(t *testing.T) {
 	car.Run(t, phase.Kind, map[string]car.Case{
 		"a forger who starts late":  car.Convicted(retimed(car.End-5*second, can.Attack, by(4*ms), car.Counted), "masquerade: has shifted by 4 ms in the 10 ms beat of its ECU's other messages, such as ID 100"),
 		"or early":                  car.Convicted(retimed(car.End, can.Attack, by(-3*ms), car.Flags), "such as ID 110"),
-		"whose clock is a bit slow": car.Convicted(retimed(car.End, can.Attack, slowBy(800), car.Speed), "has shifted by"),
+		"who eases away":            car.Convicted(retimed(car.End, can.Attack, func(elapsed time.Duration) time.Duration { return min(elapsed/1000, 5*ms) }, car.Speed), "has shifted by"),
 		"who sleeps between frames": car.Convicted(retimed(car.End, can.Attack, slowBy(200), car.Pedal[0]), "drifts off the 10 ms beat"),
 		"ordinary driving":          car.Passes(car.Drive()),
 		"a whole ECU that slips":    car.Passes(retimed(car.To, can.Normal, by(4*ms), engine...)),

@@ -83,7 +83,7 @@ func (t *Tracker) follow(m *profile.Message, s *Stream, c *candidate) Role {
 		c.counts[i] = uint8(m.Counters[i].Get(&c.Data))
 	}
 	s.Total++
-	contested := s.Contradictions.Count > 0 && s.Contradictions.At(t.Now, MessageFade) > Tolerated(m.Usual.Contradictions)+0.3
+	contested := s.Contradictions.within(t.Now, forgivenAfter) && s.Contradictions.At(t.Now, MessageFade) > Tolerated(m.Usual.Contradictions)+0.3
 	// An attack may go on through a break, whose first frame is else taken on trust.
 	c.signed = (contested || s.Epoch != t.Epoch && s.Strikes > forgedRepeats) && t.resemblesForgery(s, c)
 	if s.Epoch != t.Epoch && !c.signed {

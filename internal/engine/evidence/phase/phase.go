@@ -49,7 +49,7 @@ const (
 type place struct {
 	Anchor   time.Duration // when one was due, in the last window
 	Earliest time.Duration // the least delay after that in this window
-	Heard    uint8         // at how many ticks of it
+	Heard    bool          // in it
 	Anchored bool
 	Steady   uint8 // windows in a row in which it moved as in the one before, which a rough logger's frames do not
 	Placed   bool
@@ -104,12 +104,9 @@ func (a *analyzer) listen(index int32) {
 		*p = place{}
 	case away > evidence.TickEvery || a.Contested(stream):
 	case !p.Anchored:
-		p.Anchor, p.Anchored, p.Heard = stream.Trusted, true, 1
+		p.Anchor, p.Anchored, p.Heard = stream.Trusted, true, true
 	default:
-		if delay := a.delay(index, stream.Trusted); p.Heard == 0 || delay < p.Earliest {
-			p.Earliest = delay
-		}
-		p.Heard = track.Increment(p.Heard)
+		p.Earliest, p.Heard = min(p.Earliest, a.delay(index, stream.Trusted)), true
 	}
 }
 
@@ -124,7 +121,7 @@ func (a *analyzer) closeWindow(e *ecu) {
 	placed := 0
 	for _, index := range e.messages {
 		p := &a.places[index]
-		if p.Heard == 0 {
+		if !p.Heard {
 			*p = place{}
 		} else if p.Anchor += p.Earliest + (a.Now - p.Anchor).Truncate(a.timings[index].period); p.Placed {
 			placed++
@@ -133,14 +130,15 @@ func (a *analyzer) closeWindow(e *ecu) {
 	common, witnesses := a.commonMove(e, placed > 0), 0
 	for _, index := range e.messages {
 		p, leeway := &a.places[index], a.leeway(index)
-		if p.Heard == 0 {
+		if !p.Heard {
 			continue
 		}
 		move := wrap(p.Earliest-common, e.beat)
 		if p.Steady = track.Increment(p.Steady); wrap(move-p.Move, e.beat).Abs() > leeway/3 {
 			p.Steady = 0
 		}
-		if p.Move, p.Shift, p.Heard = move, wrap(p.Shift+move, e.beat), 0; !p.Placed {
+		p.Heard, p.Earliest = false, window
+		if p.Move, p.Shift = move, wrap(p.Shift+move, e.beat); !p.Placed {
 			p.Shift, p.Placed, p.Found, p.Left = 0, p.Steady >= settlingWindows && move.Abs() <= leeway/3 && !p.Crept, a.Now, a.Now
 		} else if p.Steady >= lastingWindows && p.Shift.Abs() <= leeway/2 {
 			witnesses++
@@ -156,7 +154,7 @@ func (a *analyzer) closeWindow(e *ecu) {
 // commonMove returns how far an ECU's messages have moved together: as far as the one that now stands nearest to all the others.
 func (a *analyzer) commonMove(e *ecu, placedOnly bool) (common time.Duration) {
 	least := time.Duration(-1)
-	counts := func(p *place) bool { return p.Heard > 0 && (p.Placed || !placedOnly) }
+	counts := func(p *place) bool { return p.Heard && (p.Placed || !placedOnly) }
 	for _, index := range e.messages {
 		own, sum := &a.places[index], time.Duration(0)
 		if !counts(own) {
@@ -252,4 +250,9 @@ func (a *analyzer) Explain(x *evidence.Exhibit) evidence.Fact {
 }
 
 // wrap returns what is left of a time after whole periods, from minus to plus half of one.
-func wrap(d, period time.Duration) time.Duration { return d - d.Round(period) }
+func wrap(d, period time.Duration) time.Duration {
+	if 2*d >= period || -2*d > period {
+		return d - d.Round(period)
+	}
+	return d
+}

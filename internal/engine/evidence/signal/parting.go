@@ -33,7 +33,10 @@ const (
 
 // allowance returns how far a signal may be from what a sensor expects.
 func allowance(known *profile.Signal, sensor *profile.Sensor, expected float32) float32 {
-	beyond := max(expected-float32(known.High), float32(known.Low)-expected, 0)
+	var beyond float32
+	if expected > float32(known.High) || expected < float32(known.Low) {
+		beyond = max(expected-float32(known.High), float32(known.Low)-expected)
+	}
 	return float32(errorFactor*sensor.Error) + float32(spareShare*(known.Range()+beyond)) + 1
 }
 

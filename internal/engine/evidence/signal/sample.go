@@ -60,9 +60,11 @@ func (a *analyzer) read(index int32) {
 	known, s, word := &a.Profile.Signals[index], &a.signals[index], &a.Words[a.parts[index]]
 	stream, value := &a.Streams[known.Message], known.Value(word.Last())
 	level, unavailable := &a.samples[index].Level, known.Unavailable(value)
-	if s.Fresh && abs(float32(value)-*level) > 0.75*float32(known.Max()) && (!unavailable || *level < float32(known.Step+2)) && s.Fault == sound {
+	switch step, top := float32(value)-*level, float32(known.Max()); {
+	case !s.Fresh || 8*abs(step) < top:
+	case abs(step) > 0.75*top && (!unavailable || *level < float32(known.Step+2)) && s.Fault == sound:
 		s.Wrapped = float32(value) < float32(known.Low)-float32(known.Range()/2) || float32(value) > float32(known.High)+float32(known.Range()/2) || !s.Wrapped && s.Valid
-	} else if s.Fresh && flagFlips(known, float32(value)-*level) {
+	case flagFlips(known, step):
 		s.Flagged = true
 	}
 	s.Flagged = s.Flagged && value >= known.Zero()
@@ -77,6 +79,10 @@ func (a *analyzer) read(index int32) {
 // no witness can, in a moving vehicle: else a forger would steer it to where nothing is checked.
 func (a *analyzer) liable(index int32, b band) bool {
 	known, s := &a.Profile.Signals[index], &a.signals[index]
+	if s.Valid && b.expected <= float32(known.High) {
+		return true
+	}
+	// A number that has outgrown its field wraps round.
 	outgrown := float64(b.expected) - representable(known, float64(b.expected))
 	if s.Valid {
 		return outgrown <= float64(known.Step)

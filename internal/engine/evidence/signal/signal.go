@@ -6,6 +6,7 @@
 package signal
 
 import (
+	"math"
 	"time"
 
 	"github.com/canward/canward/internal/engine/evidence"
@@ -166,4 +167,4 @@ func (a *analyzer) disturbed() bool {
 	return a.Flooded() || a.Recovering() || a.Scattered()
 }
 
-func abs(x float32) float32 { return max(x, -x) }
+func abs(x float32) float32 { return math.Float32frombits(math.Float32bits(x) &^ (1 << 31)) }

@@ -53,14 +53,14 @@ func (a *analyzer) read(r *reading, step *track.Step) bool {
 	if group := j1939.ID(step.ID).PGN(); key.Extended() && (group.IsTransport() || group.MayBeFastPacket()) {
 		return false // their sequence numbers and data look like anything
 	}
+	trust, addressed := a.trustIn(key, step.Index)
+	if trust == unheard && a.Fuzzed() {
+		return false // random bytes on a random ID may read as anything
+	}
 	var other reading
 	if !r.Parse(step.Frame, false) && !other.Parse(step.Frame, true) {
 		a.doubt(key)
 		return false
-	}
-	trust, addressed := a.trustIn(key, step.Index)
-	if trust == unheard && a.Fuzzed() {
-		return false // random bytes on a random ID may read as anything
 	}
 	r.trust, other.trust = trust, trust
 	usual, best := a.sense(r, step.Frame, addressed), a.sense(&other, step.Frame, !addressed)

@@ -107,11 +107,12 @@ func checkClip(ctx context.Context, d *detect.Detector, clip tape.Clip, o *outco
 type oracle struct {
 	goal          *Goal
 	traffic       []can.Frame
+	others        []can.Frame // of other buses, if they bear on the verdicts
 	before, after *detect.Detector
 }
 
 // newOracle takes the goal's traffic or a part of it, and the detector as it stood before that, or nil for a new one.
-func newOracle(w detectorMaker, g *Goal, traffic []can.Frame, start *detect.Detector) (c *oracle, err error) {
+func newOracle(w detectorMaker, g *Goal, traffic, others []can.Frame, start *detect.Detector) (c *oracle, err error) {
 	c = &oracle{goal: g}
 	if c.before, err = w.detector(); err != nil {
 		return nil, err
@@ -122,9 +123,9 @@ func newOracle(w detectorMaker, g *Goal, traffic []can.Frame, start *detect.Dete
 	if start != nil {
 		c.before.CopyFrom(start)
 	}
-	lead := g.leadOf(traffic)
-	c.traffic = traffic[lead:]
-	return c, check(c.before, traffic[:lead], nil)
+	lead, othersLead := g.leadOf(traffic), g.leadOf(others)
+	c.traffic, c.others = traffic[lead:], others[othersLead:]
+	return c, check(c.before, among(others[:othersLead], traffic[:lead]), nil)
 }
 
 // leadOf counts the frames that no plan can disturb.
@@ -149,7 +150,7 @@ func (c *oracle) judge(frames []can.Frame, toBeat float64) (o outcome) {
 		}
 	}
 	c.after.CopyFrom(c.before)
-	for part := range slices.Chunk(frames, stride) {
+	for part := range slices.Chunk(among(c.others, frames), stride) {
 		if o.refused = check(c.after, part, &o) != nil; o.refused || o.flagged > 0 && 1+float64(o.flagged)/float64(attacks) > toBeat {
 			break
 		}

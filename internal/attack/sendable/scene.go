@@ -8,6 +8,7 @@ import (
 	"github.com/canward/canward/can"
 	"github.com/canward/canward/internal/attack/inject"
 	"github.com/canward/canward/internal/attack/tape"
+	"github.com/canward/canward/internal/engine/profile"
 )
 
 // scene is one episode's part of a capture.
@@ -63,13 +64,23 @@ func (s *scene) sort(frames []can.Frame) {
 
 func byTime(a, b can.Frame) int { return cmp.Compare(a.Time, b.Time) }
 
-// withOthers returns the attacked bus's frames among those of the other buses.
-func (s *scene) withOthers(frames []can.Frame) []can.Frame {
-	if len(s.others) > 0 {
-		frames = slices.Concat(frames, s.others)
+// among returns the attacked bus's frames among those of other buses.
+func among(others, frames []can.Frame) []can.Frame {
+	if len(others) > 0 {
+		frames = slices.Concat(frames, others)
 		slices.SortStableFunc(frames, byTime)
 	}
 	return frames
+}
+
+// witnesses returns the other buses' frames if a forged signal is held against one of them. Else they only cost time.
+func (s *scene) witnesses(g *Goal) []can.Frame {
+	for _, v := range g.victims {
+		if v.signal != nil && slices.ContainsFunc(v.signal.Sensors, func(sensor profile.Sensor) bool { return sensor.Bus != 0 }) {
+			return s.others
+		}
+	}
+	return nil
 }
 
 // Classes are the attacks that can be injected, in turn. A suppression has no frames to disguise.

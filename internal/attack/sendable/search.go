@@ -77,7 +77,7 @@ func (s *search) admit(t trial) {
 // BestEvasions searches on the goal's traffic as it is, which should be thin, and returns
 // it with each of the best plans in it, the best first. It is for training: m has one bus.
 func (g *Goal) BestEvasions(ctx context.Context, m *model.Model, budget, plans int, random *rand.Rand) (versions [][]can.Frame, err error) {
-	c, err := newOracle(detectorMaker{Model: m}, g, g.traffic, nil)
+	c, err := newOracle(detectorMaker{Model: m}, g, g.traffic, nil, nil)
 	if err != nil {
 		return nil, err
 	}

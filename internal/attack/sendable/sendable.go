@@ -150,7 +150,7 @@ func (t *test) eachEvasion(ctx context.Context, start func(index int, ev *evasio
 			if ev, err = t.prepare(ev, w, s, index, running[i]); err != nil {
 				return err
 			}
-			if err := check(running[i], s.withOthers(s.traffic), nil); err != nil {
+			if err := check(running[i], among(s.others, s.traffic), nil); err != nil {
 				return err
 			}
 		}
@@ -163,7 +163,7 @@ func (t *test) eachEvasion(ctx context.Context, start func(index int, ev *evasio
 // prepare sets up an evasion against the known model or, if there is one already, adds the target to it.
 func (t *test) prepare(ev *evasion, w detectorMaker, s *scene, index int, running *detect.Detector) (_ *evasion, err error) {
 	if ev != nil {
-		ev.target, err = newOracle(w, ev.Goal, s.traffic, running)
+		ev.target, err = newOracle(w, ev.Goal, s.traffic, s.witnesses(ev.Goal), running)
 		return ev, err
 	}
 	bus := int(s.bus)
@@ -177,14 +177,14 @@ func (t *test) prepare(ev *evasion, w detectorMaker, s *scene, index int, runnin
 	}
 	g := NewGoal(w.Profile.Buses[bus], s.traffic, s.attack, inject.BitTime(s.traffic))
 	ev = &evasion{Goal: g, known: w.Model, random: rand.New(rand.NewPCG(t.Seed, uint64(index)))}
-	if ev.whole, err = newOracle(w, g, s.traffic, running); err != nil {
+	if ev.whole, err = newOracle(w, g, s.traffic, s.witnesses(g), running); err != nil {
 		return nil, err
 	}
 	if len(g.victims) > 0 {
 		running = nil // it would miss the messages that a sketch leaves out
 	}
 	ev.target = ev.whole
-	ev.sketch, err = newOracle(w, g, g.sketch(w.Model), running)
+	ev.sketch, err = newOracle(w, g, g.sketch(w.Model), nil, running)
 	return ev, err
 }
 
@@ -197,7 +197,7 @@ func (t *test) evadeOne(ctx context.Context, ev *evasion, s *scene) (result, err
 	best := versions[len(versions)-1]
 	r := result{Episode: Episode{Start: seconds(ev.from), End: seconds(ev.to), Class: ev.class, Kind: ev.Kind, Target: ev.Goal.target(), Tactic: best.tactic}}
 	for _, v := range versions {
-		stored, err := t.capture.Beside(s.withOthers(slices.Concat(s.traffic[:ev.leadOf(s.traffic)], v.frames)))
+		stored, err := t.capture.Beside(among(s.others, slices.Concat(s.traffic[:ev.leadOf(s.traffic)], v.frames)))
 		if err != nil {
 			return r, err
 		}

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/canward/canward/can"
+	"github.com/canward/canward/internal/attack/sendable"
+	"github.com/canward/canward/internal/attack/tape"
 	"github.com/canward/canward/internal/engine/detect"
 	car "github.com/canward/canward/internal/engine/evidence/evidencetest"
 	"github.com/canward/canward/internal/engine/model"
@@ -57,6 +59,19 @@ func TestASignalIsHeldAgainstAnotherBus(t *testing.T) {
 		return m
 	}
 	both := learn(nil, car.Merge(car.Traffic(3*time.Minute, car.Driving), bodyBus(3*time.Minute, truthful)))
+	t.Run("and an attacker is held to it", func(t *testing.T) {
+		attacked := car.Changed(car.Drive(bodyBus(car.End, truthful)), car.From, car.From+3*time.Second, func(f *can.Frame) {
+			binary.LittleEndian.PutUint16(f.Data[1:], binary.LittleEndian.Uint16(f.Data[1:])+3000)
+			f.Label = can.Masquerade
+		}, car.Message{ID: 0x180})
+		report, _, err := sendable.Run(t.Context(), both, tape.Of(attacked), nil, sendable.Options{Seed: 1})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if e := report.Episodes[0]; e.Unseen || e.Error == nil || e.Error.Share > 0.5 {
+			t.Errorf("%+v, with an error of %+v", e, e.Error)
+		}
+	})
 	// A new message with a signal gives those of the first bus other indexes.
 	device := car.Every(0x010, 20*time.Millisecond, 0, car.End, func(at time.Duration) []byte { return []byte{byte(100 + 90*math.Sin(at.Seconds()/2))} })
 	for name, m := range map[string]*model.Model{"as trained": both, "after an update of the other bus": learn(both, car.Drive(device))} {

@@ -85,7 +85,8 @@ func counterIn(series Series, field Field) (Counter, bool) {
 		low, high, steps = min(low, to), max(high, to), steps+1
 	}
 	step := uint32(slices.Index(tally[:], slices.Max(tally[:field.Max()+1])))
-	if steps < minCounterSteps || step == 0 {
+	// A cycle that leaves values out has two steps.
+	if steps < minCounterSteps || step == 0 || tally[step]*3 < steps {
 		return Counter{}, false
 	}
 	// A cycle may leave out the top or bottom value, which often means "invalid".

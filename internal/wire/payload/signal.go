@@ -25,7 +25,7 @@ type change struct{ before, after uint64 }
 // each beyond the bits that changed. A likely field wins where the series agrees with it.
 func FindSignals(series Series, word uint8, taken, changed uint64, likely ...Field) (signals []Field) {
 	changes, flipped := sampleChanges(series, word, ^taken)
-	if len(changes) < minSignalChanges {
+	if len(changes) < minSignalChanges || allNoise(changes) {
 		return nil
 	}
 	// High bits may have moved only while nobody listened.
@@ -165,6 +165,19 @@ func stepCost(changes []change, field Field) (cost float64) {
 		cost += float64(count) * (math.Log2(float64(len(changes))/float64(count)) + float64(digits))
 	}
 	return cost
+}
+
+// allNoise reports whether no three bits of a word are calm enough to be the top of a smooth field, as in a MAC. That spares a long search.
+func allNoise(changes []change) bool {
+	for _, bigEndian := range []bool{false, true} {
+		for shift := range uint8(62) {
+			sizes := stepSizes(changes, Field{Shift: shift, Width: 3, BigEndian: bigEndian})
+			if (sizes[0]+sizes[1])*10 >= len(changes)*9 {
+				return false
+			}
+		}
+	}
+	return true
 }
 
 // smooth reports whether nine in ten of the field's moves are under an eighth of its range.

@@ -40,9 +40,11 @@ func weightedSum(series Series, field Field, length uint8) (c Checksum, ok bool)
 }
 
 // independent returns an equation for each payload whose bits do not follow from those of earlier ones. It returns
-// none if the field's lowest bit, which no carry reaches, is no XOR of the others.
+// none unless the rest show the field's lowest bit, which no carry reaches, to be an XOR of the others.
 func (c *Checksum) independent(series Series) (equations []equation) {
+	const leastProofs = 16 // which chance gives once in 65,000 times
 	var basis [64]struct{ bits, sum uint64 }
+	proofs := 0
 	for before, after := range series.Steps {
 		from, to, change := c.covered(before, c.Word), c.covered(after, c.Word), c.Get(after)-c.Get(before)
 		left, sum := from^to, uint64(change&1)
@@ -53,6 +55,9 @@ func (c *Checksum) independent(series Series) (equations []equation) {
 		if left == 0 && sum != 0 {
 			return nil
 		} else if left == 0 {
+			if from != to {
+				proofs++
+			}
 			continue
 		}
 		basis[bits.TrailingZeros64(left)].bits, basis[bits.TrailingZeros64(left)].sum = left, sum
@@ -61,6 +66,9 @@ func (c *Checksum) independent(series Series) (equations []equation) {
 			e[bit] = uint8(to>>bit&1 - from>>bit&1)
 		}
 		equations = append(equations, e)
+	}
+	if proofs < leastProofs {
+		return nil
 	}
 	return equations
 }

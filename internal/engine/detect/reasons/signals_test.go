@@ -135,7 +135,7 @@ func (c *claim) expected(read field, sensor string, at int64) float64 {
 		samples[input] = c.sample(bus, input, at)
 	}
 	// The words are in the DBC's units, which are a line through the raw values.
-	inUnits := fitLine(values(c.trained(), rawField(signal.Field.String(), signal.Signed)), values(c.trained(), read))
+	inUnits := fitLine(values(c.trained(), rawField(signal.String(), signal.Signed)), values(c.trained(), read))
 	return inUnits(float64(signal.Sensors[index].Predict(samples)))
 }
 
@@ -149,7 +149,7 @@ func (c *claim) sample(bus *profile.Bus, index int32, at int64) (sample profile.
 	})
 	for now := at - 2*second; now <= at; now += int64(profile.SampleEvery) {
 		if sofar := frames.between(0, now); len(sofar) > 0 {
-			sample.Take(float32(rawField(signal.Field.String(), signal.Signed)(sofar.last())))
+			sample.Take(float32(rawField(signal.String(), signal.Signed)(sofar.last())))
 		}
 	}
 	return sample

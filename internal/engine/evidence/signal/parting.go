@@ -48,7 +48,7 @@ func (a *analyzer) compare(index int32) {
 	agrees := false
 	for i := range known.Sensors {
 		sensor := &known.Sensors[i]
-		if sensor.Bus != 0 {
+		if sensor.Bus != 0 { // which ticks at other times
 			a.readInputs(sensor)
 		}
 		b, ok := a.predict(index, sensor)

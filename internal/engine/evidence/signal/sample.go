@@ -83,15 +83,15 @@ func (a *analyzer) liable(index int32, b band) bool {
 		return true
 	}
 	// A number that has outgrown its field wraps round.
-	outgrown := float64(b.expected) - representable(known, float64(b.expected))
+	beyond := func(value float32) float64 { return float64(value) - representable(known, float64(value)) }
 	if s.Valid {
-		return outgrown <= float64(known.Step)
+		return beyond(b.expected) <= float64(known.Step)
 	}
 	negative := !known.Signed && float32(known.Max())-a.samples[index].Level <= float32(known.High)
-	if s.Wrapped && (negative || outgrown != 0) {
+	if beyond(b.expected+b.allowed) > 0 || s.Wrapped && (negative || beyond(b.expected-b.allowed) < 0) {
 		return false
 	}
-	return s.Fresh && s.Agreed >= armingSamples && a.mayNotLapse(known) && outgrown <= 0 && !a.Learning
+	return s.Fresh && s.Agreed >= armingSamples && a.mayNotLapse(known) && !a.Learning
 }
 
 func (a *analyzer) mayNotLapse(known *profile.Signal) bool {

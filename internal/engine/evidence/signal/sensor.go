@@ -14,7 +14,7 @@ func (a *analyzer) source(sensor *profile.Sensor) *analyzer {
 	switch {
 	case sensor.Bus == 0:
 		return a
-	case int(sensor.Bus) <= len(a.peers):
+	case int(sensor.Bus) <= len(a.peers) && a.peers[sensor.Bus-1] != a: // training tries each bus alone, as the first
 		return a.peers[sensor.Bus-1]
 	}
 	return nil

@@ -57,6 +57,25 @@ func (b *Bus) ScreenWhile(message int32, on bool) {
 // RenameWhile says whether a Renamer has any ID to rename.
 func (b *Bus) RenameWhile(on bool) { b.panel.renaming = on }
 
+// Turn is every other tick. Costly jobs share out the two, so that no one frame waits for them all.
+type Turn bool
+
+// The turns.
+const (
+	EvenTicks Turn = false
+	OddTicks  Turn = true
+)
+
+// Due reports whether a Ticker's job, last done at a time on the Busy clock, is to be done now. If so, it moves that time.
+func (b *Bus) Due(last *time.Duration, every time.Duration, turn Turn) bool {
+	late := b.Busy - *last - every
+	if late < -TickEvery/2 || turn != b.panel.turn && late < TickEvery/2 {
+		return false
+	}
+	*last = b.Busy
+	return true
+}
+
 // Suspect has the classifier weigh the frame in hand.
 func (b *Bus) Suspect() { b.panel.suspect() }
 

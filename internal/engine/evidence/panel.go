@@ -55,6 +55,7 @@ type Panel struct {
 	renamed  can.Frame
 
 	ticked time.Duration // on the Busy clock
+	turn   Turn
 	state  []any
 }
 
@@ -86,7 +87,7 @@ func NewPanel(bus *profile.Bus, kinds []Kind, learning bool) *Panel {
 	}
 	p.Learning = learning
 	p.Disturbance = Disturbance{clock: &p.Clock, shares: make([]share, messages)}
-	p.state = append(p.Tracker.State(), &p.levels, p.shares, p.attention, p.screens, &p.renaming, &p.ticked)
+	p.state = append(p.Tracker.State(), &p.levels, p.shares, p.attention, p.screens, &p.renaming, &p.ticked, &p.turn)
 	for i, kind := range kinds {
 		own := &Bus{Tracker: p.Tracker, Disturbance: &p.Disturbance, panel: p, own: 1 << i}
 		for _, column := range kind.Columns {
@@ -217,6 +218,7 @@ func (p *Panel) Skip(frame *can.Frame) {
 
 func (p *Panel) tick(resumed bool) {
 	if p.ticked = p.Busy; !resumed {
+		p.turn = !p.turn
 		for _, ticker := range p.tickers {
 			ticker.Tick()
 		}

@@ -48,13 +48,14 @@ func (a *analyzer) Explain(*evidence.Exhibit) evidence.Fact { return evidence.Fa
 
 func (a *analyzer) Tick() {
 	s := &a.state
-	if a.Busy-s.Looked < lookEvery {
+	first := s.Looked == 0
+	if !a.Due(&s.Looked, lookEvery, evidence.OddTicks) {
 		return
 	}
-	moved, speeds, above := a.look()
+	moved, speeds, above := a.look(first)
 	// Until there is a past to go by, the vehicle is taken to do what it does now.
 	weight := max(0.2, float32(lookEvery)/float32(a.Busy))
-	s.Looked, s.Activity = a.Busy, s.Activity+float32((moved-s.Activity)*weight)
+	s.Activity += float32((moved - s.Activity) * weight)
 	a.Beyond(&a.Profile.Activity, s.Activity)
 	a.AtRest = s.Activity < restingShare*a.Profile.Activity
 	// A speed that has fallen silent was last known to be what it was.
@@ -62,7 +63,7 @@ func (a *analyzer) Tick() {
 }
 
 // look counts the signals that have moved, the speeds that have been heard, and those of them that are above a creep.
-func (a *analyzer) look() (moved float32, speeds, above int) {
+func (a *analyzer) look(first bool) (moved float32, speeds, above int) {
 	for i := range a.Words {
 		word := a.Words[i].Last()
 		diff := word ^ a.words[i]
@@ -72,7 +73,7 @@ func (a *analyzer) look() (moved float32, speeds, above int) {
 		signals := a.Profile.Parts[i].Signals
 		for index := signals.From; index < signals.To; index++ {
 			known := &a.Profile.Signals[index]
-			changed := diff&known.Mask() != 0 && a.state.Looked > 0
+			changed := diff&known.Mask() != 0 && !first
 			if moved += track.Truth(changed); !known.Inertial {
 				continue
 			}

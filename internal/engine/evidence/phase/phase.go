@@ -45,7 +45,7 @@ type analyzer struct {
 	timings []timing // by message
 	places  []place  // by message
 	state   struct {
-		Began     time.Duration // the window
+		Began     time.Duration // the window, on the Busy clock
 		Disturbed bool
 	}
 }
@@ -55,7 +55,7 @@ func (a *analyzer) State() []any { return []any{a.places, &a.state} }
 // Resume starts afresh, since the logger's clock may have stepped.
 func (a *analyzer) Resume() {
 	clear(a.places)
-	a.state.Began, a.state.Disturbed = a.Now, false
+	a.state.Began, a.state.Disturbed = a.Busy, false
 }
 
 func (a *analyzer) Tick() {
@@ -65,13 +65,13 @@ func (a *analyzer) Tick() {
 			a.listen(index)
 		}
 	}
-	if a.Now-a.state.Began < window {
+	if !a.Due(&a.state.Began, window, evidence.OddTicks) {
 		return
 	}
 	for i := range a.ecus {
 		a.closeWindow(&a.ecus[i])
 	}
-	a.state.Began, a.state.Disturbed = a.Now, false
+	a.state.Disturbed = false
 }
 
 func (a *analyzer) judge(index int32, witnessed bool) {

@@ -78,10 +78,9 @@ type analyzer struct {
 func (a *analyzer) State() []any { return []any{a.tallies, a.surges, &a.counted} }
 
 func (a *analyzer) Tick() {
-	if a.Busy-a.counted < countEvery {
+	if !a.Due(&a.counted, countEvery, evidence.OddTicks) {
 		return
 	}
-	a.counted = a.Busy
 	for _, index := range a.watched {
 		t := &a.tallies[index]
 		if excess := a.count(index); !t.Surging && excess >= leastExcess {

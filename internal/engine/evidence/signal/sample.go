@@ -99,10 +99,10 @@ func (a *analyzer) mayNotLapse(known *profile.Signal) bool {
 }
 
 func (a *analyzer) Tick() {
-	if a.Busy-a.clock.Sampled < profile.SampleEvery-evidence.TickEvery/2 {
+	if !a.Due(&a.clock.Sampled, profile.SampleEvery, evidence.EvenTicks) {
 		return
 	}
-	if a.clock.Sampled = a.Busy; a.InTransition() {
+	if a.InTransition() {
 		a.clock.Settled = a.Busy + settlingTime
 	}
 	for _, i := range a.sampled {

@@ -10,6 +10,7 @@ import (
 	"github.com/canward/canward/internal/engine/evidence"
 	"github.com/canward/canward/internal/engine/evidence/load"
 	"github.com/canward/canward/internal/train/infer"
+	"github.com/canward/canward/internal/wire/j1939"
 	"github.com/canward/canward/internal/wire/payload"
 )
 
@@ -79,7 +80,7 @@ func slotFrom(frames infer.Stretch, from int) slot {
 		}
 		t, value := s.ids[frame.Key()], payload.Word(&frame.Data, 0)
 		if t == nil {
-			t = &tally{last: value, junk: frame.Len >= 4 && (evidence.Noise(frame)*16 > float32(min(frame.Len, 8)) || value == ^uint64(0))}
+			t = &tally{last: value, junk: junk(frame)}
 			s.ids[frame.Key()] = t
 		}
 		if flips := bits.OnesCount64(value ^ t.last); flips > 0 && flips < 3*int(min(frame.Len, 8)) {
@@ -88,6 +89,14 @@ func slotFrom(frames infer.Stretch, from int) slot {
 		t.frames, t.last = t.frames+1, value
 	}
 	return s
+}
+
+// junk spares an address claim: a device's name looks random, and all devices give theirs together.
+func junk(frame *can.Frame) bool {
+	if _, claims := j1939.Claimed(frame); claims || frame.Len < 4 {
+		return false
+	}
+	return evidence.Noise(frame)*16 > float32(min(frame.Len, 8)) || payload.Word(&frame.Data, 0) == ^uint64(0)
 }
 
 func (t *tally) senseless() bool { return t.frames >= rushedFrames && t.telling*2 < t.frames }

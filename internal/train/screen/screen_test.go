@@ -63,7 +63,15 @@ func TestAnAttackIsLeftOutAndLittleElse(t *testing.T) {
 
 func TestAVehiclesOwnWaysAreKept(t *testing.T) {
 	counting := func(at time.Duration) []byte { return []byte{byte(at / (2 * ms)), 0, 0, 0, 0, 0, 0, 0} }
+	var claims []can.Frame
+	for source := range uint8(16) {
+		claims = append(claims, can.Frame{
+			Time: int64(car.From + time.Duration(source)*10*ms), ID: 0x18EEFF00 | uint32(source), Flags: can.Extended,
+			Len: 8, Data: [64]byte{0x80 + source, 0x46, 0x6C, 0x4A, 0x01, 0x87, 0x32, 0xC9},
+		})
+	}
 	for name, frames := range map[string][]can.Frame{
+		"a round of address claims":        drive(claims),
 		"ordinary driving":                 drive(),
 		"a fast message all along":         drive(car.Every(0x020, 2*ms, 0, length, zeros)),
 		"a fast message that tells things": drive(during(0x020, 2*ms, counting)),

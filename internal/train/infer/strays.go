@@ -12,7 +12,7 @@ import (
 const (
 	// A payload that comes right after the frames of this many IDs, and under those IDs, belongs to none of them.
 	strayHosts = 3
-	// It takes this many such payloads, alike in this many bits, to show a fault. The packets of long messages are not alike.
+	// It takes this many such payloads, alike in this many bits, to show a fault.
 	leastStrays, leastFixedBits = 20, 16
 )
 
@@ -23,6 +23,9 @@ func findStrays(stretches []Stretch) *profile.Strays {
 		frames += len(stretch)
 		for i := 1; i < len(stretch); i++ {
 			f, word := &stretch[i], payload.Word(&stretch[i].Data, 0)
+			if f.Data[0] == stretch[i-1].Data[0]+1 {
+				continue // the next packet of a long message, or page of a burst, which like devices may all send
+			}
 			if (&profile.Strays{}).Include(f, stretch[i-1].Key(), payload.Word(&stretch[i-1].Data, 0)) && f.Label == can.Normal &&
 				len(hosts[word]) < strayHosts && !slices.Contains(hosts[word], f.Key()) {
 				hosts[word] = append(hosts[word], f.Key())

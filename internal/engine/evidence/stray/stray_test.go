@@ -40,6 +40,20 @@ func TestStraysAreNoSecondSender(t *testing.T) {
 	}
 }
 
+func TestTheFramesOfALongMessageAreNoStrays(t *testing.T) {
+	frames := car.Traffic(time.Minute, car.Driving)
+	for device := range uint32(4) {
+		for number := range time.Duration(2) {
+			frames = car.Merge(frames, car.Every(0x500+device, 100*ms, 3*ms+time.Duration(device)*10*ms+number*1000, time.Minute, func(at time.Duration) []byte {
+				return []byte{byte(at/(100*ms))<<5 | byte(number), byte(at/time.Second) % 8, 0xFF, 0xFF, 0xFF, 0xFF, 0xFF, 0xFF}
+			}))
+		}
+	}
+	if strays := car.Learn(frames).Strays; strays != nil {
+		t.Errorf("like devices that send the same packets give the strays %+v", strays)
+	}
+}
+
 func TestTheExcuseEnds(t *testing.T) {
 	mixing := car.Learn(mixedUp(car.Traffic(time.Minute, car.Driving), 10))
 	shadow := car.Flags.Frames(car.From, car.To, car.Driving)

@@ -75,6 +75,8 @@ type Message struct {
 	Len     uint8  // the commonest length
 	Lengths uint64 // see HasLength
 	Remote  bool   // it was asked for by remote frames
+	// FastPackets says that it carries NMEA 2000's. All else is then of their first frames alone.
+	FastPackets bool
 	Timing
 	// ECU is the same for messages that one clock sends, or zero if the message shares none.
 	ECU uint16

@@ -93,7 +93,14 @@ func draftsOf(earlier *profile.Bus, histories []*history) []*draft {
 
 // add merges the draft's history into it.
 func (d *draft) add(earlier *profile.Bus, hint Hint) {
-	known, sample := earlier.Find(d.Key), d.history.sample()
+	known := earlier.Find(d.Key)
+	if known == nil && d.history.hasFastPackets() {
+		d.FastPackets, d.Multiplexer = true, firstFrames()
+	}
+	if d.FastPackets {
+		d.history.keepFirstFrames()
+	}
+	sample := d.history.sample()
 	length, lengths := d.history.lengths()
 	timing := learnTiming(intervalsOf(sample))
 	timing.Intervals = max(d.history.count-1, 0)

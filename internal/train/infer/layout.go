@@ -25,7 +25,7 @@ func (d *draft) learnRules(series payload.Series, hint Hint, isNew bool) {
 	if len(d.Counters) == 0 {
 		d.Counters = payload.FindCounters(series, length, d.ruled())
 	}
-	if isNew {
+	if isNew && !d.FastPackets {
 		d.Multiplexer = payload.FindMultiplexer(series, length, d.ruled(), hint.Multiplexer...)
 	}
 }

@@ -90,7 +90,9 @@ func newModelMessageRecord(vehicle *profile.Profile, bus *profile.Bus, m *profil
 	if m.Usual.Wander > 0 {
 		fields = append(fields, fieldRecord{Kind: "phase", Detail: "stayed within " + evidence.Span(m.Usual.Wander) + " of its place among its ECU's messages"})
 	}
-	if m.Multiplexer != nil {
+	if m.FastPackets {
+		fields = append(fields, fieldRecord{"multiplexer", m.Multiplexer.String(), "fast packets, known by their first frames"})
+	} else if m.Multiplexer != nil {
 		fields = append(fields, fieldRecord{"multiplexer", m.Multiplexer.String(), fmt.Sprintf("%d pages", m.Multiplexer.Pages())})
 	}
 	for i, part := range bus.PartsOf(m) {

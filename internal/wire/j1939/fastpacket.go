@@ -17,10 +17,27 @@ const GroupFunction PGN = 0x1ED00
 // MayBeFastPacket reports whether NMEA 2000 lets a group be sent as fast packets. Some of those are single frames.
 func (g PGN) MayBeFastPacket() bool { return g >= GroupFunction && g <= 0x1FFFF }
 
+// FrameNumberBits is how many of a Sequence's bits number the frames.
+const FrameNumberBits = 5
+
+// Sequence is the first byte of a fast packet's frame: a count of messages, and below it the frame's number.
+type Sequence uint8
+
+// Count returns the count of messages.
+func (s Sequence) Count() uint8 { return uint8(s >> FrameNumberBits) }
+
+// Opens reports whether it is a first frame's.
+func (s Sequence) Opens() bool { return s%(1<<FrameNumberBits) == 0 }
+
+// Follows reports whether it is of a later frame of the same message, or of any of the next.
+func (s Sequence) Follows(last Sequence) bool {
+	return s.Count() == last.Count() && s > last || s.Count() == (last+1<<FrameNumberBits).Count()
+}
+
 // FastPacket is one of NMEA 2000's messages of up to 223 bytes, in frames of one ID.
 type FastPacket struct {
 	ID         ID
-	Next, Last uint8 // first bytes: a count of messages in three bits, and of frames in five
+	Next, Last uint8 // each a Sequence
 	Open       bool
 	Heard      time.Duration
 }
@@ -32,13 +49,16 @@ type FastPackets struct {
 
 // Decode returns Opens, Carries or Stray for a frame of a group that may be a fast packet.
 func (f *FastPackets) Decode(frame *can.Frame, now time.Duration) Role {
-	const frameBits = 31
+	return f.slotFor(ID(frame.ID)).Decode(frame, now)
+}
+
+// Decode is that of FastPackets, for one ID.
+func (p *FastPacket) Decode(frame *can.Frame, now time.Duration) Role {
 	id, data := ID(frame.ID), frame.Payload()
 	if len(data) < 2 {
 		return Stray
 	}
-	p := f.slotFor(id)
-	if data[0]&frameBits == 0 && data[1] > 0 && data[1] <= maxFastPacketSize {
+	if Sequence(data[0]).Opens() && data[1] > 0 && data[1] <= maxFastPacketSize {
 		last := data[0] + data[1]/packetBytes // the first frame holds six bytes
 		*p = FastPacket{ID: id, Next: data[0] + 1, Last: last, Open: last > data[0], Heard: now}
 		return Opens

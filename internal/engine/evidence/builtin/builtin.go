@@ -5,6 +5,7 @@ import (
 	"github.com/canward/canward/internal/engine/evidence"
 	"github.com/canward/canward/internal/engine/evidence/buserror"
 	"github.com/canward/canward/internal/engine/evidence/diagnostic"
+	"github.com/canward/canward/internal/engine/evidence/fastpacket"
 	"github.com/canward/canward/internal/engine/evidence/integrity"
 	"github.com/canward/canward/internal/engine/evidence/interleave"
 	"github.com/canward/canward/internal/engine/evidence/j1939"
@@ -23,6 +24,7 @@ import (
 // Kinds are in the order that they see a step, which is also the order of the facts in a reason.
 var Kinds = []evidence.Kind{
 	stray.Kind, // first, since it must see every frame
+	fastpacket.Kind,
 	j1939.Kind, // next, so that no diagnostic conversation can vouch for a command
 	diagnostic.Kind,
 	buserror.Kind,

@@ -83,7 +83,7 @@ func (a *analyzer) hostile(step *track.Step) bool {
 	// A page that training did not show says nothing of the others.
 	newPage := step.Page < 0 && evidence.Noise(step.Frame) < 0.5
 	switch {
-	case broken && m.Punctual() && surplus > cyclicBurst || s.Repeats >= heldRepeats && step.Interval < heldInterval:
+	case broken && m.Punctual() && surplus > cyclicBurst || s.Repeats >= heldRepeats && step.Interval < heldInterval && surplus > 0:
 		return true
 	case !m.Punctual():
 		// It has no turns to be out of, and its frames never did agree with each other.
@@ -95,7 +95,8 @@ func (a *analyzer) hostile(step *track.Step) bool {
 		dithers := a.eventful(m) && !step.Echo && step.NovelBits == 0 && f.Surprise < 2*track.FlagCost
 		return !dithers || a.strikes(step) > 2*keepingOn
 	case a.eventful(m):
-		return random(step) && surplus > cyclicBurst-1.5
+		// A change of state may look random, but its frames go on counting.
+		return random(step) && !counted(f) && surplus > cyclicBurst-1.5
 	}
 	return surplus > cyclicBurst-0.5
 }

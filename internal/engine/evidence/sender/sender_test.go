@@ -5,11 +5,32 @@ import (
 	"time"
 
 	"github.com/canward/canward/can"
+	"github.com/canward/canward/internal/engine/evidence"
 	car "github.com/canward/canward/internal/engine/evidence/evidencetest"
 	"github.com/canward/canward/internal/engine/evidence/sender"
 )
 
 const ms, second = time.Millisecond, time.Second
+
+func TestThePagesOfABurstAreNoRivals(t *testing.T) {
+	bursts := func(to time.Duration, value func(time.Duration) byte) []can.Frame {
+		return car.Merge(car.Traffic(to, car.Driving), car.Every(0x500, second, 3*ms, to, car.Constant(1, 0x0A, 0x55, 0x33)),
+			car.Every(0x500, second, 4*ms, to, func(at time.Duration) []byte { return []byte{2, value(at), 0xAA, 0xC0} }))
+	}
+	bus := car.Learn(bursts(2*time.Minute, func(time.Duration) byte { return 0xD0 }))
+	if m := bus.Find(can.NewKey(0, 0x500, false)); !m.Bursty || m.Multiplexer.Pages() != 2 {
+		t.Fatalf("it learned %+v", m)
+	}
+	suspects := func(panel *evidence.Panel) bool { return panel.Suspected }
+	changed := bursts(2*time.Minute, func(at time.Duration) byte { return 0xD0 - 14*byte(min(at/(20*second), 1)) })
+	if _, genuine := car.Count(bus, changed, suspects); genuine > 0 {
+		t.Errorf("%d frames of a page that changed are suspected", genuine)
+	}
+	attack := car.Forged(car.Every(0x500, 10*ms, 25*second, 30*second, car.Constant(2, 0x17, 0xAA, 0xC0)))
+	if forged, _ := car.Count(bus, car.Merge(changed, attack), suspects); forged*2 < len(attack) {
+		t.Errorf("only %d of a second sender's %d frames are suspected", forged, len(attack))
+	}
+}
 
 func TestFramesOutOfTurn(t *testing.T) {
 	forged := car.Constant(9, 0, 0, 0)

@@ -65,7 +65,7 @@ func findFloods(stretches []infer.Stretch) (suspects []Suspect) {
 	}
 	for _, s := range slots {
 		if reason := s.judge(present, rushed, strongest, len(slots)); reason != "" {
-			suspects = append(suspects, Suspect{s.stretch, s.from, s.to, reason})
+			suspects = append(suspects, Suspect{Stretch: s.stretch, From: s.from, To: s.to, Reason: reason})
 		}
 	}
 	return suspects

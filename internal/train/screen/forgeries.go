@@ -54,7 +54,18 @@ func findForgeries(earlier *profile.Bus, parts []part) []Suspect {
 			found[fold] = append(found[fold], convictions(panel, p)...)
 		}
 	})
-	return slices.Concat(found...)
+	return withoutHabits(slices.Concat(found...))
+}
+
+// withoutHabits drops the silences of an ID that has several: it is sent in some mode only.
+func withoutHabits(suspects []Suspect) []Suspect {
+	silences := map[can.Key]int{}
+	for _, s := range suspects {
+		if s.silent != nil {
+			silences[*s.silent]++
+		}
+	}
+	return slices.DeleteFunc(suspects, func(s Suspect) bool { return s.silent != nil && silences[*s.silent] > 1 })
 }
 
 func sceptical(bus *profile.Bus) *profile.Bus {
@@ -95,6 +106,9 @@ func convictions(panel *evidence.Panel, p part) (suspects []Suspect) {
 		report := &panel.Reports[at]
 		if count == 0 {
 			open = Suspect{From: i, Reason: reasonFor(panel, report, frame)}
+			if report.Class == can.Suppression {
+				open.silent = new(report.Key)
+			}
 			for open.From > 0 && near(p.frames[open.From-1].Time, frame.Time, report.Since+lead) {
 				open.From--
 			}

@@ -19,6 +19,7 @@ type Suspect struct {
 	Stretch  int // its index
 	From, To int // of frames
 	Reason   string
+	silent   *can.Key // the ID, if it began with a silence
 }
 
 const (

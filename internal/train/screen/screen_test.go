@@ -78,6 +78,7 @@ func TestAVehiclesOwnWaysAreKept(t *testing.T) {
 		"a device for a while":             drive(during(0x500, 20*ms, car.Constant(1, 2))),
 		"a message that speeds up":         car.Merge(car.Without(drive(), car.From, car.To, car.Doors.ID), during(car.Doors.ID, 50*ms, car.Constant(5, 0, 0, 0))),
 		"a workshop's reset":               drive(during(0x7E0, 200*ms, car.Constant(2, 0x11, 1))),
+		"a message that comes and goes":    car.Without(car.Without(drive(), 5*second, 10*second, car.Flags.ID), 17*second, 22*second, car.Flags.ID),
 		"a logger that pauses":             car.Without(drive(), car.From, car.To),
 		"a logger that batches":            car.Batched(drive(), 40*second, 50*ms),
 		"labelled attacks":                 drive(car.Forged(during(0, ms/2, zeros))),

@@ -110,12 +110,15 @@ func (c *Checksum) xor(data *Data) uint32 {
 	return uint32(word)
 }
 
+// A logger may garble one payload in this many.
+const missEvery = 200
+
 // Holds reports whether all but one payload in two hundred match.
 func (c *Checksum) Holds(series Series) bool {
 	misses := 0
 	for _, data := range series {
 		if data != nil && !c.Matches(data) {
-			if misses++; misses*200 > len(series) {
+			if misses++; misses*missEvery > len(series) {
 				return false
 			}
 		}

@@ -90,14 +90,20 @@ func (s *search) wholeSum(field Field) *Checksum {
 	return nil
 }
 
-// follows reports whether a field keeps its distance from one other, as a copy does, and as two temperatures may for all of training.
+// follows reports whether a field keeps its distance from one other, as a copy does, and as two temperatures may for nearly all of training.
 func (s *search) follows(field Field) bool {
 	for bit := 0; bit < 8*int(s.length); bit += int(field.Width) {
-		other, first := Field{Word: uint8(bit / 64), Shift: uint8(bit % 64), Width: field.Width}, s.distinct[0]
-		apart := func(data *Data) bool {
-			return (field.Get(data)-other.Get(data)-field.Get(first)+other.Get(first))&field.Max() != 0
+		other := Field{Word: uint8(bit / 64), Shift: uint8(bit % 64), Width: field.Width}
+		distance := func(data *Data) uint32 { return (field.Get(data) - other.Get(data)) & field.Max() }
+		usual, apart := distance(s.distinct[len(s.distinct)/2]), 0
+		for _, data := range s.distinct {
+			if distance(data) != usual {
+				if apart++; apart > len(s.distinct)/missEvery {
+					break
+				}
+			}
 		}
-		if other != field && !slices.ContainsFunc(s.distinct, apart) {
+		if other != field && apart <= len(s.distinct)/missEvery {
 			return true
 		}
 	}

@@ -113,6 +113,19 @@ func TestFindChecksum(t *testing.T) {
 	}
 }
 
+func TestTwoTemperaturesThatHardlyPartAreNoChecksum(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 1))
+	s := series(2000, func(i int, data *payload.Data) {
+		data[0], data[4] = byte(random.Uint32()), 0xC9
+		if data[2] = data[0]; i == 30 {
+			data[2]++
+		}
+	})
+	if sum := payload.FindChecksum(s, 0x123, 8); sum != nil {
+		t.Errorf("it found %v", sum)
+	}
+}
+
 func TestNoiseHasNoStructure(t *testing.T) {
 	random := rand.New(rand.NewPCG(2, 2))
 	s := series(1000, func(_ int, data *payload.Data) { payload.SetWord(data, 0, random.Uint64()) })

@@ -126,6 +126,17 @@ func TestTwoTemperaturesThatHardlyPartAreNoChecksum(t *testing.T) {
 	}
 }
 
+func TestASumOfACounterDoesNotTakeTheRestOfItsByte(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 1))
+	s := series(2000, func(i int, data *payload.Data) {
+		data[0], data[2], data[3] = byte(random.Uint32()), byte(random.Uint32()), byte(i<<4|7)
+		data[6] = 0xF3 - data[0] - byte(i<<4)
+	})
+	if sum := payload.FindChecksum(s, 0x150, 8); sum == nil || sum.Unsure>>24&0xF != 0xF {
+		t.Errorf("it found %#v", sum)
+	}
+}
+
 func TestNoiseHasNoStructure(t *testing.T) {
 	random := rand.New(rand.NewPCG(2, 2))
 	s := series(1000, func(_ int, data *payload.Data) { payload.SetWord(data, 0, random.Uint64()) })

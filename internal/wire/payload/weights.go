@@ -110,17 +110,21 @@ func (c *Checksum) adds(weights *[64]uint8, sign uint8) bool {
 }
 
 // completeBytes weighs the bits that hardly moved too, if all that did are parts of whole bytes that are added.
+// A byte is known to be only from its lowest bit up, since a sum may take just the counter in its upper half.
 func (c *Checksum) completeBytes(weights *[64]uint8, sign uint8) {
-	var added uint64
+	var added, omitted uint64
 	for bit, weight := range weights {
-		if weight == 0 || c.Unsure>>bit&1 != 0 {
-			continue
-		}
-		if added |= 1 << bit; weight != sign<<(bit%8)&uint8(c.Max()) {
+		switch whole := sign << (bit % 8) & uint8(c.Max()); {
+		case c.Unsure>>bit&1 != 0:
+		case weight == whole:
+			added |= uint64(1) << bit & 0x0101010101010101
+		case weight == 0:
+			omitted |= 1 << bit
+		default:
 			return
 		}
 	}
-	for rest := WholeBytes(added) & c.Unsure; rest != 0; rest &= rest - 1 {
+	for rest := WholeBytes(added) &^ WholeBytes(omitted) & c.Unsure; rest != 0; rest &= rest - 1 {
 		bit := bits.TrailingZeros64(rest)
 		weights[bit], c.Unsure = sign<<(bit%8)&uint8(c.Max()), c.Unsure&^(1<<bit)
 	}

@@ -12,6 +12,8 @@ import (
 const (
 	// A leap is this share of the range that training showed, and this many times its largest step.
 	leapShare, leapSteps = 0.22, 2
+	// It takes this many of those from a value that training never came near.
+	unknownLeaps = 2
 	// With no law to refute it, a leap convicts only a continuous signal that is sent as
 	// often as those that steer a vehicle are, and that training heard for this long.
 	barePeriod, bareKnown = 30 * time.Millisecond, 55 * time.Second
@@ -163,7 +165,9 @@ func (a *analyzer) accusable(known *profile.Signal, s *signal, value int32) bool
 	} else if s.Witness != 0 {
 		return !switched || a.Moving && !a.disturbed()
 	}
-	return a.selfEvident(known) && !switched && abs(float32(value)-s.From) > abs(s.Size)/2
+	// Training says little of how fast a signal moves where it never was.
+	tooFar := !outlying(known, s.From) || abs(s.Size) > unknownLeaps*leapLimit(known, 1)
+	return a.selfEvident(known) && !switched && tooFar && abs(float32(value)-s.From) > abs(s.Size)/2
 }
 
 // implausible reports whether a value lies well outside all that training showed, on the side that it leapt to.

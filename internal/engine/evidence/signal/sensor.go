@@ -44,7 +44,7 @@ func (a *analyzer) predict(index int32, sensor *profile.Sensor) (b band, ok bool
 	for i := range sensor.Terms {
 		term := &sensor.Terms[i]
 		input := &source.signals[term.Signal]
-		if !input.Valid || term.Form == profile.Product && !source.signals[term.Factor].Valid || (term.Form == profile.Lagged || term.Form == profile.Rate) && input.Warm < warmSamples {
+		if !input.Valid || term.Form == profile.Product && !(source.familiar(term.Signal) && source.familiar(term.Factor)) || (term.Form == profile.Lagged || term.Form == profile.Rate) && input.Warm < warmSamples {
 			return b, false
 		}
 	}
@@ -54,6 +54,15 @@ func (a *analyzer) predict(index int32, sensor *profile.Sensor) (b band, ok bool
 		b.expected += float32(known.Zero())
 	}
 	return b, true
+}
+
+// familiar reports whether a signal is valid, and about where training showed it. A product is only a fit to a curve, and holds no further.
+func (a *analyzer) familiar(index int32) bool {
+	return a.signals[index].Valid && !outlying(&a.Profile.Signals[index], a.samples[index].Level)
+}
+
+func outlying(known *profile.Signal, value float32) bool {
+	return 4*max(value-float32(known.High), float32(known.Low)-value) > known.Range()
 }
 
 // predictNow is predict between the samples of the sensor's bus.

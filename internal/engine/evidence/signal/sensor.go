@@ -44,7 +44,9 @@ func (a *analyzer) predict(index int32, sensor *profile.Sensor) (b band, ok bool
 	for i := range sensor.Terms {
 		term := &sensor.Terms[i]
 		input := &source.signals[term.Signal]
-		if !input.Valid || term.Form == profile.Product && !(source.familiar(term.Signal) && source.familiar(term.Factor)) || (term.Form == profile.Lagged || term.Form == profile.Rate) && input.Warm < warmSamples {
+		unfamiliar := term.Form == profile.Product && (!source.familiar(term.Signal) || !source.familiar(term.Factor))
+		cold := (term.Form == profile.Lagged || term.Form == profile.Rate) && input.Warm < warmSamples
+		if !input.Valid || unfamiliar || cold {
 			return b, false
 		}
 	}

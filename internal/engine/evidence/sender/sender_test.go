@@ -32,6 +32,26 @@ func TestThePagesOfABurstAreNoRivals(t *testing.T) {
 	}
 }
 
+func TestAnEventThatGoesOnCountingIsNoNoise(t *testing.T) {
+	const period = 500 * ms
+	calm := car.Constant(0, 0, 0, 0, 0, 0, 0, 0)
+	numbered := func(frames []can.Frame) []can.Frame {
+		for i := range frames {
+			frames[i].Data[0] = byte(i % 16)
+		}
+		return frames
+	}
+	bus := car.Learn(car.Merge(car.Traffic(2*time.Minute, car.Driving), numbered(car.Every(0x500, period, 0, 2*time.Minute, calm))))
+	turns, event := car.Every(0x500, period, 0, car.End, calm), car.Every(0x500, 20*ms, car.From+130*ms, car.From+230*ms, car.Noise(8))
+	suspects := func(panel *evidence.Panel) bool { return panel.Suspected }
+	if _, genuine := car.Count(bus, car.Drive(numbered(car.Merge(turns, event))), suspects); genuine > 0 {
+		t.Errorf("%d frames of the event are suspected", genuine)
+	}
+	if forged, _ := car.Count(bus, car.Drive(numbered(turns), car.Forged(event)), suspects); forged == 0 {
+		t.Error("noise that does not count is not suspected")
+	}
+}
+
 func TestFramesOutOfTurn(t *testing.T) {
 	forged := car.Constant(9, 0, 0, 0)
 	// A door opens between two turns. Its ECU says so three times at once, and goes on saying so.

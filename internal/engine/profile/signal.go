@@ -170,6 +170,14 @@ func (s *Signal) Value(word uint64) int32 {
 // Range returns how far apart its lowest and highest values in training were.
 func (s *Signal) Range() float32 { return float32(max(s.High-s.Low, 0)) }
 
+// Beyond returns how far a value lies outside that range, or zero.
+func (s *Signal) Beyond(value float32) float32 {
+	if value > float32(s.High) || value < float32(s.Low) {
+		return max(value-float32(s.High), float32(s.Low)-value)
+	}
+	return 0
+}
+
 // Measured tells a measurement, which has noise, from a clock or an odometer, whose only falls are wraps.
 func (s *Signal) Measured() bool { return min(s.Falls, s.Moves-s.Falls)*25 >= s.Moves }
 

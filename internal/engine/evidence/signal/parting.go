@@ -33,11 +33,7 @@ const (
 
 // allowance returns how far a signal may be from what a sensor expects.
 func allowance(known *profile.Signal, sensor *profile.Sensor, expected float32) float32 {
-	var beyond float32
-	if expected > float32(known.High) || expected < float32(known.Low) {
-		beyond = max(expected-float32(known.High), float32(known.Low)-expected)
-	}
-	return float32(errorFactor*sensor.Error) + float32(spareShare*(known.Range()+beyond)) + 1
+	return float32(errorFactor*sensor.Error) + float32(spareShare*(known.Range()+known.Beyond(expected))) + 1
 }
 
 // compare holds a signal against each of its sensors, and counts the laws that it has left.

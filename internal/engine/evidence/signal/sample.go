@@ -63,7 +63,7 @@ func (a *analyzer) read(index int32) {
 	switch step, top := float32(value)-*level, float32(known.Max()); {
 	case !s.Fresh || 8*abs(step) < top:
 	case abs(step) > 0.75*top && (!unavailable || *level < float32(known.Step+2)) && s.Fault == sound:
-		s.Wrapped = float32(value) < float32(known.Low)-float32(known.Range()/2) || float32(value) > float32(known.High)+float32(known.Range()/2) || !s.Wrapped && s.Valid
+		s.Wrapped = known.Beyond(float32(value)) > known.Range()/2 || !s.Wrapped && s.Valid
 	case flagFlips(known, step):
 		s.Flagged = true
 	}

@@ -6,8 +6,12 @@ import (
 	"github.com/canward/canward/internal/engine/profile"
 )
 
-// Another bus is a witness while its last frame's time is within this of ours.
-const inStep = 2 * profile.SampleEvery
+const (
+	// Another bus is a witness while its last frame's time is within this of ours.
+	inStep = 2 * profile.SampleEvery
+	// Training vouches for values up to this share of its range beyond it.
+	vouchedShare = 0.25
+)
 
 // source returns the analyzer of the bus that a sensor reads, or nil if that has not joined.
 func (a *analyzer) source(sensor *profile.Sensor) *analyzer {
@@ -64,7 +68,7 @@ func (a *analyzer) familiar(index int32) bool {
 }
 
 func outlying(known *profile.Signal, value float32) bool {
-	return 4*max(value-float32(known.High), float32(known.Low)-value) > known.Range()
+	return known.Beyond(value) > vouchedShare*known.Range()
 }
 
 // predictNow is predict between the samples of the sensor's bus.
